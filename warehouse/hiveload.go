@@ -76,7 +76,7 @@ func (w *Warehouse) loadData(ctx context.Context, s *hive.Statement, o *Outcome)
 
 // pathsByPartition finds the files, and for each the partition that the clause and its folders name.
 func (w *Warehouse) pathsByPartition(ctx context.Context, snapshot *catalog.Snapshot, path string, clause partitionSpec, o *Outcome) (map[partitionSpec][]string, error) {
-	finder := input.Finder{Skip: []string{w.Location()}}
+	finder := w.finder()
 	defer finder.Close()
 	finder.Add(ctx, path)
 	if err := errors.Join(finder.Problems...); err != nil {

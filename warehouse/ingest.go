@@ -60,7 +60,7 @@ type IngestResult struct {
 // also after an error. If ctx ends, what was read until then is committed.
 func (w *Warehouse) Ingest(ctx context.Context, request IngestRequest) (IngestResult, error) {
 	var result IngestResult
-	finder := input.Finder{Skip: []string{w.Location()}}
+	finder := w.finder()
 	defer finder.Close()
 	job, err := w.newJob(ctx, request, &finder)
 	if err != nil {
@@ -125,6 +125,10 @@ func (w *Warehouse) newJob(ctx context.Context, request IngestRequest, finder *i
 	}
 	job.Hosts, err = hostsOf(job.Inputs, request)
 	return job, err
+}
+
+func (w *Warehouse) finder() input.Finder {
+	return input.Finder{Skip: []string{w.Location()}, Stores: w.stores}
 }
 
 func findInputs(ctx context.Context, request IngestRequest, finder *input.Finder) ([]input.Input, error) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"logpond/collector"
-	"logpond/collector/input"
 	"logpond/tables"
 	"logpond/tables/clock"
 )
@@ -44,7 +43,7 @@ func (w *Warehouse) Try(ctx context.Context, request IngestRequest, limit int64)
 	} else if !request.Configured.HasPattern() {
 		return nil, err
 	}
-	finder := input.Finder{Skip: []string{w.Location()}}
+	finder := w.finder()
 	defer finder.Close()
 	job, err := w.newJob(ctx, request, &finder)
 	if err = cmp.Or(err, errors.Join(finder.Problems...)); err != nil {

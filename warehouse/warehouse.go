@@ -21,6 +21,7 @@ import (
 type Options struct {
 	Location    string // a path or URL
 	Access      store.Access
+	Stores      locate.Settings // for the warehouse and for logs to load
 	CacheDir    string
 	CacheSize   int64
 	QueryMemory int64
@@ -38,13 +39,14 @@ type Warehouse struct {
 	catalog *catalog.Catalog
 	engine  *sql.Engine
 
+	stores     locate.Settings
 	targetSize int64
 	timezone   string // of queries, if it is set
 }
 
 // Open connects to a warehouse. It writes nothing, and the warehouse need not exist yet.
 func Open(ctx context.Context, o Options) (*Warehouse, error) {
-	s, err := locate.Open(ctx, o.Location, o.Access)
+	s, err := o.Stores.Open(ctx, o.Location, o.Access)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the warehouse: %w", err)
 	}
@@ -57,7 +59,7 @@ func Open(ctx context.Context, o Options) (*Warehouse, error) {
 
 // New is Open for a store that is open already. Close closes it.
 func New(s store.Store, o Options) (w *Warehouse, err error) {
-	w = &Warehouse{store: s, catalog: catalog.New(s), timezone: o.Timezone, targetSize: cmp.Or(o.TargetSize, catalog.DefaultTargetSize)}
+	w = &Warehouse{store: s, catalog: catalog.New(s), stores: o.Stores, timezone: o.Timezone, targetSize: cmp.Or(o.TargetSize, catalog.DefaultTargetSize)}
 	if o.Warn != nil {
 		w.catalog.Warn = o.Warn
 	}

@@ -54,7 +54,8 @@ var ErrNoFiles = errors.New("no such file, or no files there")
 // Finder turns paths, folders and globs into inputs, each once.
 type Finder struct {
 	// Skip has the locations of folders to leave out, such as the warehouse.
-	Skip []string
+	Skip   []string
+	Stores locate.Settings
 
 	Inputs   []Input
 	Problems []error // what could not be found or listed
@@ -151,7 +152,7 @@ func (f *Finder) open(ctx context.Context, root string) (store.Store, error) {
 	if s := f.stores[root]; s != nil {
 		return s, nil
 	}
-	s, err := locate.Open(ctx, root+"/", store.Access{})
+	s, err := f.Stores.Open(ctx, root+"/", store.Access{})
 	if err == nil {
 		f.stores[root] = s
 	}

@@ -19,9 +19,18 @@ import (
 // become a local folder named "hdfs:".
 var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
 
+// Settings say how to reach the stores on other machines, where a URL and the
+// environment do not.
+type Settings struct{}
+
+// Open is Settings.Open with no settings.
+func Open(ctx context.Context, location string, access store.Access) (store.Store, error) {
+	return Settings{}.Open(ctx, location, access)
+}
+
 // Open returns the store at a local path, a file:// URL or an hdfs:// URL. It
 // creates nothing.
-func Open(ctx context.Context, location string, access store.Access) (store.Store, error) {
+func (s Settings) Open(ctx context.Context, location string, access store.Access) (store.Store, error) {
 	if location == "" {
 		return nil, errors.New("the location is empty: give a path or an hdfs:// URL")
 	}

@@ -33,7 +33,7 @@ func (change Change) conflict(base, latest *Snapshot) string {
 		return "changed the positions"
 	}
 	for id, theirs := range latest.Sources {
-		if moved(id) && slices.ContainsFunc(change.Sources, theirs.mayBe) {
+		if moved(id) && slices.ContainsFunc(change.Sources, func(own Source) bool { return theirs.MayBe(&own) }) {
 			return "read what may be the same source"
 		}
 	}

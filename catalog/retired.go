@@ -67,9 +67,12 @@ func decodeRetired(line []byte) (source Source, err error) {
 	return source, nil
 }
 
+// HasRetired reports whether any positions have been retired.
+func (s *Snapshot) HasRetired() bool { return s.retired.File != "" }
+
 // Retired returns the retired sources with the given FirstLine that are not in s.Sources again.
 func (c *Catalog) Retired(ctx context.Context, s *Snapshot, firstLine string) ([]Source, error) {
-	if s.retired.File == "" {
+	if !s.HasRetired() {
 		return nil, nil
 	}
 	f, err := c.store.Open(ctx, s.retiredName())

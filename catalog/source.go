@@ -58,8 +58,8 @@ func (s Source) sameRows(other Source) bool {
 	return s.ID == other.ID && s.Offset == other.Offset && s.Open == other.Open
 }
 
-// mayBe reports whether two sources could turn out to be the same file.
-func (s Source) mayBe(other Source) bool {
+// MayBe reports whether two sources could turn out to be the same file.
+func (s *Source) MayBe(other *Source) bool {
 	if s.Host != other.Host && !slices.ContainsFunc(s.Paths, func(path string) bool { return other.WasAt(s.Machine, path) }) {
 		return false
 	}

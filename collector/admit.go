@@ -32,7 +32,7 @@ func (l *load) admit(ctx context.Context, framer *framer, isStream bool) error {
 
 // fit completes a definition that leaves something to the table's first lines.
 func (l *load) fit(ctx context.Context, framer *framer) error {
-	if !l.Table.NeedsFit() || l.hasRead || len(l.draft.files) > 0 {
+	if !l.Table.NeedsFit() || l.hasRead || l.outbound != nil || len(l.draft.files) > 0 {
 		return nil
 	}
 	fitted, err := framer.fit(l.Table)
@@ -49,8 +49,9 @@ func (l *load) fit(ctx context.Context, framer *framer) error {
 	return l.use(ctx, fitted)
 }
 
+// makeTable, like fit, is left to the receiver by a load that forwards.
 func (l *load) makeTable(ctx context.Context, isStream bool) error {
-	if l.draft.base != nil {
+	if l.outbound != nil || l.draft.base != nil {
 		return nil
 	}
 	made, _, err := l.Catalog.Create(ctx, l.Name, l.Table)

@@ -32,7 +32,7 @@ func (f *fileLoad) loadIfCopy(ctx context.Context, e evidence) (isCopy bool, err
 	if longer = slices.DeleteFunc(longer, func(s *catalog.Source) bool { return lacksLineEnd(s, ending.wholeEnd) }); len(longer) == 0 {
 		return false, nil
 	}
-	s, decided, err := f.draft.holder(ctx, longer, ending)
+	s, decided, err := f.outlet.holder(ctx, longer, ending)
 	switch {
 	case err != nil:
 		return false, err
@@ -59,6 +59,9 @@ func (f *fileLoad) skipCopy(s *catalog.Source) error {
 
 // copyEnding is the last part of a file that may be an early copy of a source.
 type copyEnding struct {
+	text     []byte // whole lines, from start on
+	start    int64
+	origin   tables.Origin
 	rows     *tables.Batch
 	first    int   // earlier rows are pieces of a record that began before them
 	wholeEnd int64 // where the last whole line ends
@@ -72,20 +75,20 @@ func (e copyEnding) hasTimedRecord(table *tables.Table) bool {
 func readEnding(content *input.Content, length int64, table *tables.Table, origin tables.Origin) (copyEnding, error) {
 	start := max(content.Start(), length-chunkBytes)
 	text, err := content.ReadRange(start, length)
-	e := copyEnding{rows: &tables.Batch{Text: text[:bytes.LastIndexByte(text, '\n')+1]}}
-	e.wholeEnd = start + int64(len(e.rows.Text))
+	return parseEnding(text[:bytes.LastIndexByte(text, '\n')+1], start, table, origin), err
+}
+
+func parseEnding(text []byte, start int64, table *tables.Table, origin tables.Origin) copyEnding {
+	e := copyEnding{text: text, start: start, origin: origin, rows: &tables.Batch{Text: bytes.Clone(text)}, wholeEnd: start + int64(len(text))}
 	table.NewParser(origin).Parse(e.rows, tables.Chunk{Offset: start, StartsMidLine: start > 0})
 	for start > 0 && e.first < e.rows.Len() && !e.rows.Error.At(e.first).IsNull() {
 		e.first++
 	}
-	return e, err
+	return e
 }
 
-// holder returns the source among some whose rows in the table include the
-// ending's records, at the same offsets. Marks cannot tell: none stands where a
-// copy happens to end. It is undecided if the table has no rows of that part.
 func (d *draft) holder(ctx context.Context, sources []*catalog.Source, e copyEnding) (holder *catalog.Source, decided bool, err error) {
-	if slices.ContainsFunc(sources, func(s *catalog.Source) bool { return d.unsettled[s.ID] }) {
+	if d.isAnyUnsettled(sources) {
 		if err := d.settle(ctx); err != nil {
 			return nil, false, err
 		}

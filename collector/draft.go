@@ -12,19 +12,16 @@ import (
 	"logpond/tables"
 )
 
-// draft is a table as it will be after the next commit.
+// draft is a table as it will be after the next commit: the outlet of a load that writes to the warehouse.
 type draft struct {
+	*ledger
 	catalog  *catalog.Catalog
 	base     *catalog.Snapshot
 	writer   *partitioner.Writer
 	pipeline *pipeline
 
-	sources     map[string]*catalog.Source
-	byFirstLine map[string][]*catalog.Source
-	recalled    map[string]bool // first lines whose retired sources are in sources
-	changed     map[string]bool // sources to commit
-	unsettled   map[string]bool // sources with rows that are not in files yet
-	forgotten   []string
+	recalled  map[string]bool // first lines whose retired sources are in the ledger
+	forgotten []string
 
 	files map[string]*catalog.File
 	// cuts has, by source, the offset from which its rows in files are to go.
@@ -35,29 +32,16 @@ type draft struct {
 // rebase starts over from a snapshot, which is nil for a table yet to be made.
 func (d *draft) rebase(base *catalog.Snapshot) {
 	d.base, d.forgotten, d.tally = base, nil, Tally{}
-	d.recalled, d.changed, d.unsettled, d.cuts = map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]int64{}
-	d.sources, d.byFirstLine, d.files = map[string]*catalog.Source{}, map[string][]*catalog.Source{}, map[string]*catalog.File{}
+	d.recalled, d.cuts, d.files = map[string]bool{}, map[string]int64{}, map[string]*catalog.File{}
 	if base == nil {
+		d.reset(nil)
 		return
 	}
 	d.files = maps.Clone(base.Files)
-	for _, id := range slices.Sorted(maps.Keys(base.Sources)) {
-		source := base.Sources[id]
-		source.Paths, source.Marks, source.Archives = slices.Clone(source.Paths), slices.Clone(source.Marks), slices.Clone(source.Archives)
-		d.index(&source)
-	}
+	d.reset(base.Sources)
 }
 
-// index makes a source findable by its ID and its first line.
-func (d *draft) index(s *catalog.Source) {
-	d.sources[s.ID] = s
-	if !slices.Contains(d.byFirstLine[s.FirstLine], s) {
-		d.byFirstLine[s.FirstLine] = append(d.byFirstLine[s.FirstLine], s)
-	}
-}
-
-// recall makes the retired sources with the given first line findable.
-func (d *draft) recall(ctx context.Context, firstLine string) error {
+func (d *draft) recall(ctx context.Context, _, firstLine string) error {
 	if d.base == nil || d.recalled[firstLine] {
 		return nil
 	}
@@ -69,22 +53,16 @@ func (d *draft) recall(ctx context.Context, firstLine string) error {
 	return err
 }
 
-// beginningWith lists the sources that a file with the given first line may be.
-func (d *draft) beginningWith(ctx context.Context, firstLine string) (found []*catalog.Source, err error) {
-	for _, key := range slices.Compact([]string{firstLine, ""}) {
-		if err := d.recall(ctx, key); err != nil {
-			return nil, err
-		}
-		for _, s := range d.byFirstLine[key] {
-			if d.sources[s.ID] == s && s.FirstLine == key && s.Offset > 0 {
-				found = append(found, s)
-			}
-		}
-	}
-	return found, nil
+func (d *draft) take() *tables.Batch { return d.pipeline.take() }
+
+func (d *draft) submit(b *tables.Batch, chunk tables.Chunk, origin tables.Origin, lastTime *int64) error {
+	d.tally.BytesRead += int64(len(b.Text))
+	return d.pipeline.submit(b, chunk, origin, lastTime)
 }
 
-// cut takes out a source's rows from an offset on.
+// isFull is never so, since rows go to the store as they come.
+func (*draft) isFull() bool { return false }
+
 func (d *draft) cut(ctx context.Context, s *catalog.Source, from int64) error {
 	if d.unsettled[s.ID] {
 		if err := d.settle(ctx); err != nil {
@@ -176,9 +154,7 @@ func (d *draft) change() catalog.Change {
 			change.Remove = append(change.Remove, file)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(d.changed)) {
-		change.Sources = append(change.Sources, *d.sources[id])
-	}
+	change.Sources = d.changes()
 	return change
 }
 

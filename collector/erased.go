@@ -24,12 +24,11 @@ func checkHorizon(b *tables.Batch, horizon time.Time) error {
 		b.Bytes(b.File.At(row)), time.UnixMicro(b.Times[row]).UTC().Format(time.RFC3339), b.Offsets[row])
 }
 
-// erasedTo is the offset before which the table may lack rows of a source on purpose.
 func (d *draft) erasedTo(s *catalog.Source) int64 { return d.base.ErasedTo(s) }
 
 // checkReplaceable refuses to read again what was deleted.
 func (f *fileLoad) checkReplaceable(gone []*catalog.Source) error {
-	if !f.Force && slices.ContainsFunc(gone, func(s *catalog.Source) bool { return f.draft.erasedTo(s) > 0 }) {
+	if !f.Force && slices.ContainsFunc(gone, func(s *catalog.Source) bool { return f.outlet.erasedTo(s) > 0 }) {
 		return inputError{errors.New("some of its rows were deleted or have expired, and --replace would bring them back; add --force if that is wanted")}
 	}
 	return nil

@@ -55,9 +55,20 @@ func (f *fileLoad) isOtherHost(s *catalog.Source) bool { return s.Host != f.orig
 // isReplaced is false for sources that this load made: two copies of a file give one set of rows.
 func (f *fileLoad) isReplaced(s *catalog.Source) bool { return f.Replace && !f.made[s.ID] }
 
+// candidates lists the sources that the file may be, by its first line.
+func (f *fileLoad) candidates(ctx context.Context) (found []*catalog.Source, err error) {
+	for _, key := range slices.Compact([]string{f.firstLine, ""}) {
+		if err := f.outlet.recall(ctx, f.origin.Host, key); err != nil {
+			return nil, err
+		}
+		found = append(found, f.ledger.beginningWith(key)...)
+	}
+	return found, nil
+}
+
 // identifyAndLoad goes by the marks from an offset on.
 func (f *fileLoad) identifyAndLoad(ctx context.Context, from int64) error {
-	candidates, err := f.draft.beginningWith(ctx, f.firstLine)
+	candidates, err := f.candidates(ctx)
 	if err != nil {
 		return err
 	}
@@ -106,7 +117,7 @@ func (f *fileLoad) identifyAndLoad(ctx context.Context, from int64) error {
 		f.note("begins like " + e.forked.Path() + " and then differs, so it was loaded from its start")
 	}
 	err = f.loadInPlaceOf(ctx, gone, own)
-	if problem := (inputError{}); errors.As(err, &problem) && len(gone) > 0 && f.draft.sources[gone[0].ID] == nil {
+	if problem := (inputError{}); errors.As(err, &problem) && len(gone) > 0 && f.ledger.sources[gone[0].ID] == nil {
 		return fmt.Errorf("%s: %w; nothing was replaced", f.input.Name, problem.error)
 	}
 	return err

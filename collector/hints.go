@@ -23,6 +23,6 @@ func (f *fileLoad) remember(s *catalog.Source, hints *[]string, hint string) {
 		if *hints = append(*hints, hint); len(*hints) > mostHints {
 			*hints = slices.Delete(*hints, 1, 2) // the first path says where a file began
 		}
-		f.draft.changed[s.ID] = true
+		f.ledger.changed[s.ID] = true
 	}
 }

@@ -4,7 +4,8 @@
 //
 // A file goes through file.go (which source it is), resume.go (what of it is
 // new), framer.go (chunks of whole records), pipeline.go (rows) and draft.go
-// (the next marker).
+// (the next marker). A collector that forwards hands its chunks to outbound.go
+// instead, and the receiver's inbound.go takes them on to the last two.
 package collector
 
 import (
@@ -32,6 +33,8 @@ type Job struct {
 	Name    string
 	Base    *catalog.Snapshot // nil if the table is yet to be made
 	Table   *tables.Table
+	// Uplink, if set, stands in for Store, Catalog and Base. Only a Session can use one.
+	Uplink *Uplink
 	// Redefine is nil unless Table is a new definition for Base. It is asked
 	// whether that is safe once it is known if any earlier rows stay.
 	Redefine func(rowsStay bool) (*tables.Table, error)
@@ -68,7 +71,10 @@ func (e inputError) Unwrap() error { return e.error }
 type load struct {
 	Job
 	report       *Report
-	draft        draft
+	ledger       ledger
+	outlet       outlet // the one of these two that is set
+	draft        *draft
+	outbound     *outbound
 	made         map[string]bool // sources that began in this load
 	done         int64           // stored bytes of the finished inputs
 	dueAt        time.Time       // of the next commit
@@ -121,12 +127,18 @@ func Load(interrupt context.Context, job Job, report *Report) error {
 }
 
 func newLoad(ctx context.Context, job Job, report *Report) (l *load, err error) {
-	l = &load{Job: job, report: report, made: map[string]bool{}, draft: draft{catalog: job.Catalog}}
+	l = &load{Job: job, report: report, made: map[string]bool{}}
+	if l.schedule(); job.Uplink != nil {
+		l.outbound = newOutbound(job, &l.ledger)
+		l.outlet = l.outbound
+		return l, nil
+	}
+	l.draft = &draft{ledger: &l.ledger, catalog: job.Catalog}
 	if err := l.use(ctx, job.Table); err != nil {
 		return nil, err
 	}
 	l.draft.rebase(job.Base)
-	l.schedule()
+	l.outlet = l.draft
 	return l, nil
 }
 
@@ -184,20 +196,19 @@ type feed struct {
 func (l *load) pump(ctx context.Context, framer *framer, source feed) error {
 	start := framer.offset
 	for last := false; !last; {
-		b := l.draft.pipeline.take()
+		b := l.outlet.take()
 		var chunk tables.Chunk
 		var open int64
 		chunk, open, last = framer.next(b)
 		source.advance(b.Text)
-		l.draft.tally.BytesRead += int64(len(b.Text))
 		l.hasRead = l.hasRead || len(b.Text) > 0
-		if err := l.draft.pipeline.submit(b, chunk, source.origin(), source.lastTime); err != nil {
+		if err := l.outlet.submit(b, chunk, source.origin(), source.lastTime); err != nil {
 			return err
 		}
 		if l.Progress != nil {
 			l.Progress(l.done + source.consumed())
 		}
-		due := !last && !source.whole && !framer.midLine && l.isDue()
+		due := !last && !source.whole && (!framer.midLine && l.isDue() || l.outlet.isFull())
 		if last || due {
 			source.stop(open)
 		}
@@ -224,10 +235,15 @@ func (l *load) schedule() {
 }
 
 func (l *load) isDue() bool {
-	return !l.Replace && (time.Now().After(l.dueAt) || l.CommitSize > 0 && l.draft.writer.Stored() >= l.CommitSize)
+	isLarge := l.draft != nil && l.CommitSize > 0 && l.draft.writer.Stored() >= l.CommitSize
+	return !l.Replace && (time.Now().After(l.dueAt) || isLarge || l.outlet.isFull())
 }
 
 func (l *load) commit(ctx context.Context) error {
+	defer l.schedule()
+	if l.outbound != nil {
+		return l.outbound.ship(ctx, l.outbound.isFull())
+	}
 	if l.draft.base == nil {
 		return nil
 	}
@@ -246,6 +262,5 @@ func (l *load) commit(ctx context.Context) error {
 	if l.report.add(tally); l.Committed != nil {
 		l.Committed(tally)
 	}
-	l.schedule()
 	return err
 }

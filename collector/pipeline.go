@@ -22,11 +22,14 @@ type pipeline struct {
 	failed  atomic.Pointer[error]
 
 	tally Tally // to be used only after drain
+	// share, while it is set, also counts what is submitted.
+	share *Tally
 }
 
 type job struct {
 	batch    *tables.Batch
 	lastTime *int64 // of the record before, in the same source
+	share    *Tally
 	parsed   chan struct{}
 }
 
@@ -45,11 +48,10 @@ func startPipeline(ctx context.Context, table *tables.Table, writer *partitioner
 	return p
 }
 
-// take waits for a batch to fill with text. Each must be submitted.
 func (p *pipeline) take() *tables.Batch { return <-p.spare }
 
 func (p *pipeline) submit(b *tables.Batch, chunk tables.Chunk, origin tables.Origin, lastTime *int64) error {
-	j := job{b, lastTime, make(chan struct{})}
+	j := job{b, lastTime, p.share, make(chan struct{})}
 	p.busy.Add(1)
 	p.queue <- j
 	go func() {
@@ -62,7 +64,9 @@ func (p *pipeline) submit(b *tables.Batch, chunk tables.Chunk, origin tables.Ori
 func (p *pipeline) write(ctx context.Context, j job) {
 	<-j.parsed
 	*j.lastTime = j.batch.SettleTimes(*j.lastTime)
-	p.tally.addBatch(j.batch)
+	if p.tally.addBatch(j.batch); j.share != nil {
+		j.share.addBatch(j.batch)
+	}
 	if p.failure() == nil {
 		err := checkHorizon(j.batch, p.horizon)
 		if err == nil {

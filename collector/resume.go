@@ -27,7 +27,7 @@ func (f *fileLoad) resume(ctx context.Context, s *catalog.Source) error {
 		}
 		return f.skip(s)
 	}
-	if s.Open == s.Offset || s.Open < f.draft.erasedTo(s) { // a record that was erased stays so
+	if s.Open == s.Offset || s.Open < f.outlet.erasedTo(s) { // a record that was erased stays so
 		return f.readFrom(ctx, s, s.Offset)
 	}
 	around, _ := f.content.ReadRange(s.Offset-1, s.Offset+chunkBytes)
@@ -51,7 +51,7 @@ func (f *fileLoad) readFrom(ctx context.Context, s *catalog.Source, offset int64
 		return inputError{cmp.Or(err, input.ErrTruncated)}
 	}
 	if offset < s.Offset {
-		if err := f.draft.cut(ctx, s, offset); err != nil {
+		if err := f.outlet.cut(ctx, s, offset); err != nil {
 			return err
 		}
 	}
@@ -70,13 +70,13 @@ func (f *fileLoad) read(ctx context.Context, framer *framer, t *tracker) error {
 		lastTime: &t.source.LastTime,
 		advance:  t.advance,
 		stop: func(open int64) {
-			if t.stop(open); t.source.Offset == 0 && f.draft.sources[t.source.ID] == nil {
+			if t.stop(open); t.source.Offset == 0 && f.ledger.sources[t.source.ID] == nil {
 				return
 			}
 			t.source.FirstLine = f.firstLine
 			f.rememberPath(t.source)
-			f.draft.index(t.source)
-			f.draft.changed[t.source.ID], f.draft.unsettled[t.source.ID] = true, true
+			f.ledger.index(t.source)
+			f.ledger.changed[t.source.ID], f.ledger.unsettled[t.source.ID] = true, true
 		},
 	})
 	f.outcome.Source, f.outcome.HeldBack = t.source.ID, len(framer.held) > 0 && framer.ending != TakeAll

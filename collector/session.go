@@ -46,13 +46,21 @@ func (s *Session) Read(ctx, interrupt context.Context, in input.Input, live Live
 	}
 	f := &fileLoad{load: l, input: in, origin: l.inputOrigin(in, live.Host, zone), timezone: live.Timezone, live: &live}
 	f.origin.Timezone = live.Timezone
+	if l.outbound != nil {
+		if err := l.outbound.learnHost(ctx, f.origin.Host); err != nil {
+			return Outcome{}, err
+		}
+	}
 	if err = f.run(ctx, interrupt); errors.As(err, new(inputError)) {
 		f.outcome.Problem, err = err, nil
 	}
-	if source := l.draft.sources[f.outcome.Source]; source != nil {
+	if source := l.ledger.sources[f.outcome.Source]; source != nil {
 		f.outcome.Offset = source.Offset
 	}
 	s.report.Notes = nil // they are about copies, which rotation makes all the time
+	if err == nil && l.outlet.isFull() {
+		err = l.commit(ctx)
+	}
 	return f.outcome, err
 }
 
@@ -67,10 +75,10 @@ func (s *Session) ReadLog(ctx, interrupt context.Context, log *spool.Log) (outco
 	// A stream is known by its ID alone, and no file has that for a first line. The
 	// machine is part of it because a spool gets copied along with a machine's image.
 	id := log.ID() + "-" + hash([]byte(l.Machine))
-	if err := l.draft.recall(ctx, id); err != nil {
+	if err := l.outlet.recall(ctx, "", id); err != nil {
 		return outcome, err
 	}
-	source := cmp.Or(l.draft.sources[id], &catalog.Source{ID: id, FirstLine: id, Machine: l.Machine})
+	source := cmp.Or(l.ledger.sources[id], &catalog.Source{ID: id, FirstLine: id, Machine: l.Machine})
 	for entry, err := range log.Read(source.Offset) {
 		if err != nil {
 			if outcome.Problem = err; !errors.Is(err, spool.ErrDamaged) {
@@ -91,8 +99,8 @@ func (s *Session) ReadLog(ctx, interrupt context.Context, log *spool.Log) (outco
 			return outcome, err
 		}
 		source.Offset, source.Open = entry.End, entry.End
-		l.draft.index(source)
-		if l.draft.changed[source.ID] = true; interrupt.Err() != nil || l.isDue() {
+		l.ledger.index(source)
+		if l.ledger.changed[source.ID] = true; interrupt.Err() != nil || l.isDue() {
 			break
 		}
 	}
@@ -108,11 +116,12 @@ func (s *Session) Commit(ctx context.Context) error { return s.load.commit(ctx) 
 
 // Sources returns the table's read positions as of its last commit. They never change.
 func (s *Session) Sources() map[string]catalog.Source {
-	if base := s.load.draft.base; base != nil {
-		return base.Sources
-	}
-	return nil
+	return s.load.ledger.committed
 }
 
 // Close drops what was not committed.
-func (s *Session) Close(ctx context.Context) { s.load.draft.discard(ctx) }
+func (s *Session) Close(ctx context.Context) {
+	if d := s.load.draft; d != nil {
+		d.discard(ctx)
+	}
+}

@@ -32,6 +32,7 @@ func (s *Server) newHTTPServer() *http.Server {
 	mux := http.NewServeMux()
 	o := s.options
 	mux.Handle("POST /v1/ingest/{table}", s.withToken(s.ingest, writeTextError, o.Token))
+	mux.Handle("POST /v1/forward/{table}", s.withToken(s.forwarded, writeTextError, o.Token))
 	mux.Handle("POST /v1/logs", s.withToken(s.ingestOTLP, writeOTLPError, o.Token))
 	mux.Handle("GET /metrics", s.withToken(s.metrics, writeTextError, o.Token, o.ReadToken))
 	mux.HandleFunc("GET /healthz", s.health)

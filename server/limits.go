@@ -9,6 +9,8 @@ const (
 	// maxBodyMemory is shared by the requests under way. Each counts as at least minBodyMemory, which bounds their number.
 	maxBodyMemory = 256 << 20
 	minBodyMemory = 1 << 20
+	// maxShipmentMemory is the same for what collectors forward, until it is parsed.
+	maxShipmentMemory = 128 << 20
 	// maxLabel is for a host's name, as in DNS, and for an idempotency key.
 	maxLabel       = 255
 	maxHeaderBytes = 16 << 10
@@ -36,6 +38,7 @@ const (
 	headerTimeout  = 10 * time.Second // also for a TLS handshake
 	requestTimeout = 2 * time.Minute
 	idleTimeout    = time.Minute
+	signOfLife     = 500 * time.Millisecond // to a collector that awaits a commit
 
 	retryAfterSeconds = "1"
 	retryInterval     = 100 * time.Millisecond

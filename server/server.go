@@ -1,7 +1,7 @@
 // Package server takes logs from the network: lines and OpenTelemetry records
 // over HTTP, and syslog over TCP and UDP. Given an engine, it answers SQL over HTTP too.
 //
-// Every log goes to the spool. An HTTP request succeeds only once its lines are
+// What other collectors forward is answered once it is committed. Every other log goes to the spool. An HTTP request succeeds only once its lines are
 // synced there, and one that is refused stores nothing. Memory is bounded: a
 // sender that is too fast is refused or held back. Only UDP, which allows
 // neither, is dropped, and the log says so.
@@ -40,6 +40,7 @@ type Options struct {
 
 	Spool      *spool.Spool
 	KnowsTable func(ctx context.Context, table string) (bool, error) // false: 404; error: 503
+	Receiver   Receiver                                              // for /v1/forward; nil for none
 	Metrics    http.Handler
 	Health     func() error // its error is shown without a token
 	Logger     *slog.Logger
@@ -54,9 +55,9 @@ type Server struct {
 	udpSocket                 *net.UDPConn
 	httpServer                *http.Server
 
-	bodyMemory, otlpDecoders *semaphore.Weighted
-	dropped, stalled         warning
-	abandoned                atomic.Int64 // syslog messages that Stop had no time to spool
+	bodyMemory, shipmentMemory, otlpDecoders *semaphore.Weighted
+	dropped, stalled                         warning
+	abandoned                                atomic.Int64 // syslog messages that Stop had no time to spool
 
 	// Stop begins stopping, and aborted when its time is up.
 	stopping, aborted    context.Context
@@ -69,9 +70,10 @@ func Start(o Options) (*Server, error) {
 	o.Logger = cmp.Or(o.Logger, slog.Default())
 	s := &Server{
 		options:    o,
-		bodyMemory: semaphore.NewWeighted(maxBodyMemory), otlpDecoders: semaphore.NewWeighted(maxOTLPDecoders),
-		dropped: warning{logger: o.Logger, text: "dropping syslog messages"},
-		stalled: warning{logger: o.Logger, text: "holding back senders"},
+		bodyMemory: semaphore.NewWeighted(maxBodyMemory), shipmentMemory: semaphore.NewWeighted(maxShipmentMemory),
+		otlpDecoders: semaphore.NewWeighted(maxOTLPDecoders),
+		dropped:      warning{logger: o.Logger, text: "dropping syslog messages"},
+		stalled:      warning{logger: o.Logger, text: "holding back senders"},
 	}
 	if err := s.configure(); err != nil {
 		return nil, err

@@ -14,13 +14,15 @@ import (
 	"logpond/catalog"
 	"logpond/collector"
 	"logpond/collector/follow"
+	"logpond/collector/forward"
 	"logpond/collector/spool"
 	"logpond/tables"
 )
 
-// CollectOptions say how a Collector runs. All are required.
+// CollectOptions say how a Collector runs. All but Forward are required.
 type CollectOptions struct {
 	Warehouse Options
+	Forward   collector.Receiver // if set, it commits, and the warehouse is never opened
 	Spool     *spool.Spool
 	RollEvery time.Duration
 	RollSize  int64
@@ -31,6 +33,7 @@ type CollectOptions struct {
 type Collector struct {
 	*follow.Collector
 	options     Options
+	forwarder   *forwarder // nil unless it forwards
 	definitions atomic.Pointer[map[string]tables.Definition]
 	existing    sync.Map // the tables that were found in the warehouse
 	checked     sync.Map // the tables whose configured definition has been compared
@@ -46,6 +49,12 @@ func NewCollector(ctx context.Context, o CollectOptions) (*Collector, error) {
 	var err error
 	if options.Machine, err = os.Hostname(); err != nil {
 		return nil, err
+	}
+	if o.Forward != nil {
+		c.forwarder = &forwarder{receiver: o.Forward, machine: options.Machine, log: o.Logger}
+		options.Job = c.forwarder.job
+		c.Collector, err = follow.New(options)
+		return c, err
 	}
 	// Only a server can be away for a while. Anything else that fails is a mistake.
 	if !strings.HasPrefix(strings.ToLower(o.Warehouse.Location), "hdfs://") {
@@ -66,7 +75,11 @@ func (c *Collector) Configure(ctx context.Context, sources []follow.Source, defi
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for _, source := range sources {
-		if known, err := c.knows(ctx, source.Table, definitions); !known && err == nil {
+		if c.forwarder != nil {
+			if err := c.forwarder.check(ctx, source.Table); err != nil {
+				return err
+			}
+		} else if known, err := c.knows(ctx, source.Table, definitions); !known && err == nil {
 			return fmt.Errorf("a source names the table %s, which is neither under tables nor in the warehouse", source.Table)
 		}
 	}
@@ -85,17 +98,25 @@ func (c *Collector) knows(ctx context.Context, table string, definitions map[str
 	if _, exists := c.existing.Load(table); exists || definitions[table].HasPattern() {
 		return true, nil
 	}
-	w, err := c.connect(ctx)
-	if err == nil {
-		_, err = w.catalog.Snapshot(ctx, table)
-	}
-	if errors.Is(err, catalog.ErrNoTable) {
+	err := c.lookFor(ctx, table)
+	if errors.Is(err, catalog.ErrNoTable) || errors.Is(err, forward.ErrNoTable) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
 	c.existing.Store(table, true)
 	return true, nil
+}
+
+func (c *Collector) lookFor(ctx context.Context, table string) error {
+	if c.forwarder != nil {
+		return c.forwarder.lookFor(ctx, table)
+	}
+	w, err := c.connect(ctx)
+	if err == nil {
+		_, err = w.catalog.Snapshot(ctx, table)
+	}
+	return err
 }
 
 func (c *Collector) connect(ctx context.Context) (_ *Warehouse, err error) {

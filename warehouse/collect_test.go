@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"logpond/collector"
 	"logpond/collector/follow"
 	"logpond/collector/spool"
 	"logpond/tables"
@@ -27,6 +28,7 @@ type follower struct {
 	spoolSize int64
 	collector *warehouse.Collector
 	stop      func()
+	receiver  collector.Receiver // nil unless it forwards
 }
 
 func newFollower(t *testing.T, definition tables.Definition, patterns ...string) *follower {
@@ -34,6 +36,9 @@ func newFollower(t *testing.T, definition tables.Definition, patterns ...string)
 	f := &follower{pond: newPond(t, definition), source: follow.Source{Table: "t"}, spoolDir: t.TempDir(), spoolSize: 1 << 30, stop: func() {}}
 	for _, pattern := range patterns {
 		f.source.Paths = append(f.source.Paths, f.path(pattern))
+	}
+	if strings.HasPrefix(t.Name(), "TestForwarded/") {
+		f.receiver = forwardTo(t, f.startReceiver(50*time.Millisecond))
 	}
 	t.Cleanup(func() { f.stop() })
 	return f
@@ -44,7 +49,7 @@ func (f *follower) start() {
 	spooled, err := spool.Open(f.Context(), f.spoolDir, f.spoolSize, func() {})
 	f.must(err)
 	c, err := warehouse.NewCollector(f.Context(), warehouse.CollectOptions{
-		Warehouse: warehouse.Options{Location: f.Location()}, Spool: spooled, RollEvery: 50 * time.Millisecond, RollSize: 1 << 30,
+		Warehouse: warehouse.Options{Location: f.Location()}, Forward: f.receiver, Spool: spooled, RollEvery: 50 * time.Millisecond, RollSize: 1 << 30,
 		Logger: slog.New(slog.NewTextHandler(f.Output(), nil)),
 	})
 	f.must(err)

@@ -26,7 +26,8 @@ func newCollectCommand() *cobra.Command {
 		Short: "Follow the sources in config.yaml, and take logs from the network",
 		Long: `Follow the sources in config.yaml through rotation, crashes and outages, each line
 exactly once, and take logs from the network if listen is set. It also compacts
-the tables, on compact.schedule.
+the tables, on compact.schedule. With forward.to set, it sends everything to other
+Logponds instead, and needs no access to the warehouse.
 
 SIGTERM or Ctrl-C commits what was read and exits. SIGHUP reloads sources and tables.`,
 		Args: cobra.NoArgs,
@@ -48,6 +49,10 @@ func runCollect(cmd *cobra.Command, start starter) error {
 	if len(c.sources) == 0 && !c.Listen.isSet() {
 		return errors.New("there is nothing to collect: set sources or listen in config.yaml")
 	}
+	receivers, err := c.Forward.client(cmd, log)
+	if err != nil {
+		return err
+	}
 	dir, err := c.spoolDir()
 	if err != nil {
 		return err
@@ -64,7 +69,7 @@ func runCollect(cmd *cobra.Command, start starter) error {
 	options := c.warehouseOptions("")
 	options.Warn = func(err error) { log.Warn(err.Error()) }
 	collector, err := warehouse.NewCollector(ctx, warehouse.CollectOptions{
-		Warehouse: options, Spool: spooled, RollEvery: c.Roll.Every, RollSize: int64(c.Roll.Size), Logger: log,
+		Warehouse: options, Forward: receivers, Spool: spooled, RollEvery: c.Roll.Every, RollSize: int64(c.Roll.Size), Logger: log,
 	})
 	if err != nil {
 		return err
@@ -73,7 +78,11 @@ func runCollect(cmd *cobra.Command, start starter) error {
 	if err := collector.Configure(ctx, c.sources, c.definitions); err != nil {
 		return err
 	}
-	listeners, err := start(ctx, c, collector, c.Listen.options(collector, log), log)
+	listening := c.Listen.options(collector, log)
+	if receivers == nil {
+		listening.Receiver = collector
+	}
+	listeners, err := start(ctx, c, collector, listening, log)
 	if err != nil {
 		return err
 	}
@@ -92,7 +101,7 @@ func runCollect(cmd *cobra.Command, start starter) error {
 		}
 	}()
 	var upkeep sync.WaitGroup
-	if c.schedule != nil {
+	if c.schedule != nil && receivers == nil {
 		upkeep.Go(func() { collector.RunUpkeep(ctx, c.schedule) })
 	}
 	collector.Run(running)

@@ -121,7 +121,7 @@ func loadConfig(cmd *cobra.Command) (*config, error) {
 	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
 		err = errors.Join(err, v.BindEnv(key))
 	}
-	if err != nil {
+	if err = errors.Join(err, v.BindEnv("forward.to")); err != nil {
 		return nil, err
 	}
 	name, _ := cmd.Flags().GetString("config")

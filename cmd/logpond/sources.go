@@ -29,6 +29,7 @@ type collectConfig struct {
 	} `mapstructure:"spool"`
 	Sources []sourceConfig `mapstructure:"sources"`
 	Listen  listenConfig   `mapstructure:"listen"`
+	Forward forwardConfig  `mapstructure:"forward"`
 }
 
 var collectDefaults = map[string]string{

@@ -6,7 +6,8 @@
 // them and commits. Files are known by content, so reading one twice, or its
 // copy, adds nothing; that is all that recovery from a crash or a failed commit
 // takes. While the loader is stuck, the watcher copies unread text to the spool
-// (mirror.go), and those copies are later loaded like any other.
+// (mirror.go), and those copies are later loaded like any other. What other
+// collectors forward joins the loader's commits (inbox.go).
 package follow
 
 import (
@@ -124,9 +125,11 @@ func (c *Collector) Run(stop context.Context) {
 			names = append(names, source.Table)
 		}
 		for _, name := range names {
-			if c.tables[name] == nil {
-				t := newTable(c, name)
-				c.tables[name] = t
+			c.tableNamed(name)
+		}
+		for _, t := range c.tables {
+			if !t.isStarted {
+				t.isStarted = true
 				running.Go(func() { t.run(stop) })
 			}
 		}

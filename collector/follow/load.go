@@ -20,7 +20,7 @@ const (
 	manyRows                     = 1000
 )
 
-// loader reads a table's changed files, mirrors and spool log, and commits them.
+// loader reads a table's changed files, mirrors, spool log and inbox, and commits them.
 type loader struct {
 	*table
 	session *collector.Session // nil between a commit and the next work
@@ -28,7 +28,11 @@ type loader struct {
 	// What the session has read.
 	mirrorSizes map[*mirror]int64
 	logRead     int64
+	received    []*delivery
+	isHurried   bool             // one of those, or a sender that was turned away, should not wait
+	gathered    <-chan time.Time // when those have waited long enough for company
 
+	arrived       *delivery  // and not yet read
 	spoolLog      *spool.Log // nil until the table has one
 	logCommitted  int64
 	rowsSinceIdle int64
@@ -40,7 +44,12 @@ type loader struct {
 func (l *loader) run(ctx, reading context.Context) {
 	backoff := firstBackoff
 	for awake := true; awake; {
-		_, awake = <-l.wake
+		select {
+		case _, awake = <-l.wake:
+		case l.arrived = <-l.inbox:
+		case <-l.gathered:
+			l.rollIsDue.Store(true)
+		}
 		err := l.pass(ctx, reading)
 		for errors.Is(err, catalog.ErrConflict) && sleep(ctx, rand.N(firstBackoff)) {
 			l.log.Info("reading again after another writer's commit", "cause", err)
@@ -64,13 +73,13 @@ func (l *loader) run(ctx, reading context.Context) {
 
 // pass reads what has changed, and commits if it is time. After a failure, all
 // that was not committed counts as unread.
-func (l *loader) pass(ctx, reading context.Context) error {
+func (l *loader) pass(ctx, reading context.Context) (err error) {
 	l.madeProgress()
 	defer l.busySince.Store(nil)
 	rollIsDue := l.rollIsDue.Swap(false) || l.stopping.Load()
-	err := l.readAll(ctx, reading)
+	err = l.readAll(ctx, reading)
 	if l.session == nil {
-		if err == nil {
+		if l.answerSenders(err); err == nil {
 			l.failing.Store(false) // nothing is waiting any more
 		}
 		// The runtime would keep a backlog's memory for minutes, on a host that has other uses for it.
@@ -80,7 +89,7 @@ func (l *loader) pass(ctx, reading context.Context) error {
 		}
 		return err
 	}
-	if err == nil && !rollIsDue && !l.session.IsDue() {
+	if err == nil && !rollIsDue && !l.isHurried && !l.session.IsDue() {
 		return nil
 	}
 	if err == nil {
@@ -90,6 +99,7 @@ func (l *loader) pass(ctx, reading context.Context) error {
 	if err == nil {
 		l.afterCommit()
 	}
+	l.answerSenders(err)
 	l.session.Close(ctx)
 	l.filesMu.Lock()
 	defer l.filesMu.Unlock()
@@ -123,7 +133,7 @@ func (l *loader) begin(ctx context.Context) error {
 
 func (l *loader) readAll(ctx, reading context.Context) error {
 	// The oldest text goes first, though any order gives the same rows.
-	for _, step := range []func(ctx, reading context.Context) error{l.readMirrors, l.readFiles, l.readLog} {
+	for _, step := range []func(ctx, reading context.Context) error{l.readMirrors, l.readFiles, l.readLog, l.readInbox} {
 		if err := step(ctx, reading); err != nil {
 			return err
 		}

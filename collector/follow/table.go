@@ -27,7 +27,8 @@ type table struct {
 	log     *slog.Logger
 	mirrors *mirrors
 
-	wake                           chan struct{} // the files have been looked at
+	wake                           chan struct{}  // the files have been looked at
+	inbox                          chan *delivery // from collectors that forward
 	rollIsDue                      atomic.Bool
 	failing, spoolIsFull, stopping atomic.Bool
 	busySince                      atomic.Pointer[time.Time] // nil while the loader waits for work
@@ -36,14 +37,21 @@ type table struct {
 	filesMu sync.Mutex
 	files   map[fileID]*file
 
+	isStarted bool // guarded by Collector.mu
+
 	// The watcher's own.
 	byPath   map[string]*file
 	reported map[string]bool  // the problems of the last look
 	lag      map[string]int64 // by source, as the metrics show it
 }
 
-func newTable(c *Collector, name string) *table {
-	t := &table{Collector: c, name: name, log: c.Logger.With("table", name), wake: make(chan struct{}, 1), files: map[fileID]*file{}}
+// tableNamed returns a table, which Run starts if it is new. The caller holds mu.
+func (c *Collector) tableNamed(name string) *table {
+	if t := c.tables[name]; t != nil {
+		return t
+	}
+	t := &table{Collector: c, name: name, log: c.Logger.With("table", name), wake: make(chan struct{}, 1), inbox: make(chan *delivery), files: map[fileID]*file{}}
+	c.tables[name] = t
 	t.mirrors = &mirrors{dir: filepath.Join(c.mirrorRoot(), name), spool: c.Spool}
 	c.metrics.addTable(name)
 	return t
@@ -114,6 +122,9 @@ func (t *table) watch(stop context.Context) {
 }
 
 func (t *table) savePositions() {
+	if len(t.sourcesOf(t.name)) == 0 {
+		return // they are for copying files, and a receiver has a whole fleet's
+	}
 	if err := t.mirrors.savePositions(t.positions.Load()); err != nil {
 		t.log.Warn("cannot save the read positions, so an outage at the next start would spool more", "error", err)
 	}

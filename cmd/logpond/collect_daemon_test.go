@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -20,6 +21,7 @@ type daemon struct {
 	*site
 	configPath, spoolDir string
 	rollEvery            time.Duration
+	env                  []string
 
 	process *exec.Cmd
 	logPath string // of the latest process
@@ -27,9 +29,9 @@ type daemon struct {
 }
 
 type logRecord struct {
-	Level, Msg, HTTP string
-	SyslogTCP        string `json:"syslog_tcp"`
-	SyslogUDP        string `json:"syslog_udp"`
+	Level, Msg, HTTP, Error string
+	SyslogTCP               string `json:"syslog_tcp"`
+	SyslogUDP               string `json:"syslog_udp"`
 }
 
 // newDaemon prepares a collector that follows globs in the site's folder into the log4j table t.
@@ -70,7 +72,7 @@ func (d *daemon) launch() {
 	d.must(err)
 	defer log.Close()
 	d.process = exec.Command("sh", "-c", `ulimit -n 1024 && exec logpond collect --config "$0"`, d.configPath)
-	d.process.Env = append(os.Environ(), "LOGPOND_TOKEN="+daemonToken)
+	d.process.Env = slices.Concat(os.Environ(), []string{"LOGPOND_TOKEN=" + daemonToken}, d.env)
 	d.process.Stderr = log
 	d.must(d.process.Start())
 }

@@ -56,6 +56,8 @@ func newRootCommand() *cobra.Command {
 		newAlterCommand(), newCollectCommand(), newCompactCommand(), newDemoCommand(), newIngestCommand(), newQueryCommand(),
 		newReparseCommand(), newSearchCommand(), newServeCommand(), newTablesCommand(), newTopCommand(), newTryCommand(), newVerifyCommand(),
 	)
+	addVersion(root)
+	addCompletions(root)
 	return root
 }
 

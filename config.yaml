@@ -1,9 +1,16 @@
 # Logpond's settings. Every key is optional. Flags win over the environment
 # (LOGPOND_WAREHOUSE, LOGPOND_CACHE_DIR, ...), which wins over this file.
 
-# Where the tables are: a folder, or a URL such as hdfs://namenode:8020/logs.
-# Without this key it is ./warehouse.
+# Where the tables are: a folder, or a URL such as hdfs://namenode:8020/logs or
+# s3://bucket/logs. Without this key it is ./warehouse.
 warehouse: ./data
+
+# For s3:// URLs, where the usual AWS variables and files do not say. Credentials
+# come from those, or from a role.
+# s3:
+#   endpoint: https://minio.example.com:9000   # by default Amazon's
+#   region: eu-west-1
+#   profile: logs
 
 # The zone in which queries read and show times. By default it is the tables'
 # own, or else this machine's.

@@ -5,9 +5,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 )
+
+// ErrAway is wrapped by an error that may pass with no change to the settings,
+// if the store can tell.
+var ErrAway = errors.New("the store is away")
 
 // Store holds files under one root. Names are slash-separated, relative to the
 // root, and valid for fs.ValidPath. Writes create missing folders. A Store is
@@ -32,6 +37,15 @@ type Store interface {
 	// Location is the absolute path or URL of a name.
 	Location(name string) string
 	Close() error
+}
+
+// Flat is a Store whose folders are only the beginnings of names, and whose every
+// request is slow. Open takes a folder for a missing file, and Delete leaves one alone.
+type Flat interface {
+	Store
+	// ListBelow returns the files at any depth in a folder, named and sorted by
+	// their paths in it, from the first whose path sorts later than after.
+	ListBelow(ctx context.Context, dir, after string) ([]Entry, error)
 }
 
 // File is an open file, for use by one goroutine.

@@ -16,6 +16,7 @@ import (
 	"logpond/collector/follow"
 	"logpond/collector/forward"
 	"logpond/collector/spool"
+	"logpond/store"
 	"logpond/tables"
 )
 
@@ -58,11 +59,13 @@ func NewCollector(ctx context.Context, o CollectOptions) (*Collector, error) {
 	}
 	// Only a server can be away for a while. Anything else that fails is a mistake.
 	if !strings.HasPrefix(strings.ToLower(o.Warehouse.Location), "hdfs://") {
-		w, err := c.connect(ctx)
-		if err != nil {
+		if w, err := c.connect(ctx); err == nil {
+			options.Skip = w.Location()
+		} else if errors.Is(err, store.ErrAway) {
+			o.Logger.Warn("starting without the warehouse", "error", err)
+		} else {
 			return nil, err
 		}
-		options.Skip = w.Location()
 	}
 	c.Collector, err = follow.New(options)
 	return c, err

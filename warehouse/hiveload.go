@@ -13,6 +13,7 @@ import (
 
 	"logpond/catalog"
 	"logpond/collector/input"
+	"logpond/store/locate"
 	"logpond/tables/hive"
 )
 
@@ -23,6 +24,9 @@ var (
 
 // locationOf reads a path that is not LOCAL. As in Hive, an absolute one is on the warehouse's own file system.
 func (w *Warehouse) locationOf(path hive.Path) (string, error) {
+	if err := locate.CheckQuotable(path.Text); err != nil {
+		return "", err // without the statement's line, which has the secret
+	}
 	switch url := urlSyntax.FindStringSubmatch(path.Text); {
 	case url == nil && strings.HasPrefix(path.Text, "/"):
 		return urlSyntax.FindString(w.Location()) + path.Text, nil
@@ -30,8 +34,8 @@ func (w *Warehouse) locationOf(path hive.Path) (string, error) {
 		return strings.TrimPrefix(path.Text, "file:"), nil
 	case url == nil:
 		return filepath.Abs(path.Text)
-	case !slices.Contains([]string{"file", "hdfs"}, strings.ToLower(url[1])):
-		return "", path.At.Errorf("a LOCATION or INPATH on %s:// is not supported: logs are read from local disk and hdfs://", url[1])
+	case !slices.Contains([]string{"file", "hdfs", "s3"}, locate.Scheme(path.Text)):
+		return "", path.At.Errorf("a LOCATION or INPATH on %s:// is not supported: logs are read from local disk, hdfs:// and s3://", url[1])
 	}
 	return path.Text, nil
 }

@@ -21,6 +21,8 @@ import (
 	"logpond/catalog"
 	"logpond/collector/follow"
 	"logpond/store"
+	"logpond/store/locate"
+	"logpond/store/s3"
 	"logpond/tables"
 	"logpond/warehouse"
 )
@@ -38,6 +40,7 @@ type config struct {
 		Group string      `mapstructure:"group"`
 		Mode  fs.FileMode `mapstructure:"mode"`
 	} `mapstructure:"permissions"`
+	S3    s3.Settings `mapstructure:"s3"`
 	Cache struct {
 		Dir  string   `mapstructure:"dir"`
 		Size byteSize `mapstructure:"size"`
@@ -118,7 +121,7 @@ func loadConfig(cmd *cobra.Command) (*config, error) {
 	if flag := cmd.Flags().Lookup("listen"); flag != nil {
 		err = errors.Join(err, v.BindPFlag("listen.http", flag), v.BindPFlag("listen.postgres", cmd.Flags().Lookup("pg-listen")))
 	}
-	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
+	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "s3.endpoint", "s3.region", "s3.profile", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
 		err = errors.Join(err, v.BindEnv(key))
 	}
 	if err = errors.Join(err, v.BindEnv("forward.to")); err != nil {
@@ -228,7 +231,8 @@ func (c *config) warehouseOptions(timezone string) warehouse.Options {
 		Location: c.Warehouse, Access: store.Access{Group: c.Permissions.Group, Mode: c.Permissions.Mode},
 		CacheDir: c.Cache.Dir, CacheSize: int64(c.Cache.Size), Timezone: cmp.Or(timezone, c.Timezone),
 		TargetSize: int64(c.Compact.TargetSize), QueryMemory: int64(c.Query.Memory),
-		Warn: func(err error) { say(os.Stderr, "warning: "+err.Error()) },
+		Stores: locate.Settings{S3: c.S3},
+		Warn:   func(err error) { say(os.Stderr, "warning: "+err.Error()) },
 	}
 }
 

@@ -21,8 +21,9 @@ func newIngestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ingest TABLE [PATH...]",
 		Short: "Load log files into a table",
-		Long: `Load log files into a table. A PATH is a file, a folder, a glob or an hdfs:// URL,
-plain or compressed with gzip, zstd or bzip2. With no PATH, or "-", stdin is read.
+		Long: `Load log files into a table. A PATH is a file, a folder, a glob or an hdfs:// or
+s3:// URL, plain or compressed with gzip, zstd or bzip2. With no PATH, or "-",
+stdin is read.
 
 The first load defines the table, with --format, --regex or --layout, or else by
 the built-in format that fits. Loading the same files again adds only what is new.`,

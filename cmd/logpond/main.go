@@ -50,7 +50,7 @@ func newRootCommand() *cobra.Command {
 		}
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
-	root.PersistentFlags().String("warehouse", defaultWarehouse, "where the tables are: a path or an hdfs:// `URL` (also LOGPOND_WAREHOUSE)")
+	root.PersistentFlags().String("warehouse", defaultWarehouse, "where the tables are: a path, or an hdfs:// or s3:// `URL` (also LOGPOND_WAREHOUSE)")
 	root.PersistentFlags().String("config", "", "settings `FILE` (default ./"+defaultConfigFile+" if present)")
 	root.AddCommand(
 		newAlterCommand(), newCollectCommand(), newCompactCommand(), newDemoCommand(), newIngestCommand(), newQueryCommand(),

@@ -70,6 +70,10 @@ var urlRoot = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]*://[^/]*`)
 // Add finds the files that a path, folder, glob or URL names. Folders are read
 // with their subfolders, less the entries whose names start with a dot.
 func (f *Finder) Add(ctx context.Context, arg string) {
+	if err := locate.CheckQuotable(arg); err != nil {
+		f.Problems = append(f.Problems, err)
+		return
+	}
 	root := urlRoot.FindString(arg)
 	rest := arg[len(root):]
 	if strings.EqualFold(root, "file://") {
@@ -192,15 +196,23 @@ func (w *walk) report(name string, err error) {
 }
 
 func (w *walk) visit(ctx context.Context, name string) error {
-	file, openErr := w.store.Open(ctx, w.inside(name))
+	// In a flat store only a listing shows a folder, and a file may have the same name.
+	_, isFlat := w.store.(store.Flat)
+	var file store.File
+	openErr := fs.ErrNotExist
+	if !isFlat || name != "" && !strings.HasSuffix(name, "/") {
+		file, openErr = w.store.Open(ctx, w.inside(name))
+	}
 	if openErr == nil {
 		w.addFile(name, file.Entry(), false)
 		return file.Close()
 	}
-	if errors.Is(openErr, fs.ErrNotExist) {
+	if errors.Is(openErr, fs.ErrNotExist) && !isFlat || errors.Is(openErr, store.ErrAway) {
 		return openErr
 	}
-	if _, err := w.store.List(ctx, w.inside(name)); err != nil {
+	if entries, err := w.store.List(ctx, w.inside(name)); isFlat && errors.Is(openErr, fs.ErrNotExist) && err != nil {
+		return err
+	} else if err != nil || isFlat && len(entries) == 0 {
 		return openErr
 	}
 	w.glob(ctx, name, []string{"**"})
@@ -239,6 +251,10 @@ func (w *walk) match(ctx context.Context, folder string, entries []store.Entry, 
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name)
 		switch {
+		case entry.Name == "":
+			if anyDepth {
+				w.report(folder, errors.New("keys here have two slashes in a row, and cannot be read; copy them to keys that have one"))
+			}
 		case entry.IsSpecial, entry.Name[0] == '.' && !strings.HasPrefix(parts[0], "."):
 		case !doublestar.MatchUnvalidated(parts[0], entry.Name):
 			if w.rotated && !entry.IsDir && len(parts) == 1 && doublestar.MatchUnvalidated(parts[0], BeforeRotation(entry.Name)) {

@@ -13,6 +13,7 @@ import (
 	"logpond/store"
 	"logpond/store/hdfs"
 	"logpond/store/local"
+	"logpond/store/s3"
 )
 
 // schemePrefix asks for one slash only, so that a mistyped hdfs:/logs does not
@@ -21,24 +22,22 @@ var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
 
 // Settings say how to reach the stores on other machines, where a URL and the
 // environment do not.
-type Settings struct{}
+type Settings struct {
+	S3 s3.Settings
+}
 
 // Open is Settings.Open with no settings.
 func Open(ctx context.Context, location string, access store.Access) (store.Store, error) {
 	return Settings{}.Open(ctx, location, access)
 }
 
-// Open returns the store at a local path, a file:// URL or an hdfs:// URL. It
+// Open returns the store at a local path or a file://, hdfs:// or s3:// URL. It
 // creates nothing.
 func (s Settings) Open(ctx context.Context, location string, access store.Access) (store.Store, error) {
 	if location == "" {
-		return nil, errors.New("the location is empty: give a path or an hdfs:// URL")
+		return nil, errors.New("the location is empty: give a path, an hdfs:// URL or an s3:// URL")
 	}
-	var scheme string
-	if match := schemePrefix.FindStringSubmatch(location); match != nil {
-		scheme = strings.ToLower(match[1])
-	}
-	switch scheme {
+	switch scheme := Scheme(location); scheme {
 	case "":
 		return asStore(local.New(location, access))
 	case "file":
@@ -49,9 +48,32 @@ func (s Settings) Open(ctx context.Context, location string, access store.Access
 		return asStore(local.New(path, access))
 	case "hdfs":
 		return asStore(hdfs.New(ctx, location, access))
+	case "s3":
+		return asStore(s3.New(ctx, location, access, s.S3))
 	default:
-		return nil, fmt.Errorf("%s:// locations are not supported: give a local path, a file:// URL or an hdfs:// URL", scheme)
+		return nil, fmt.Errorf("%s:// locations are not supported: give a local path or a file://, hdfs:// or s3:// URL", scheme)
 	}
+}
+
+// Scheme returns a URL's scheme in its usual spelling, or nothing for a path.
+func Scheme(location string) string {
+	match := schemePrefix.FindStringSubmatch(location)
+	switch {
+	case match == nil:
+		return ""
+	case strings.EqualFold(match[1], "s3a"): // Hadoop's name for it
+		return "s3"
+	}
+	return strings.ToLower(match[1])
+}
+
+// CheckQuotable refuses a URL that has a secret where its store takes none, so
+// that the rest of it can be shown and kept.
+func CheckQuotable(location string) error {
+	if Scheme(location) == "s3" {
+		return s3.CheckURL(location)
+	}
+	return nil
 }
 
 // asStore keeps a failed constructor's nil pointer from becoming a non-nil Store.

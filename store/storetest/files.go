@@ -122,7 +122,8 @@ func testDelete(t *testing.T, s store.Store) {
 	for _, name := range []string{"dir/doomed", "dir/doomed", "missing/file"} {
 		Must(t, s.Delete(t.Context(), name))
 	}
-	if err := s.Delete(t.Context(), "dir"); err == nil {
+	_, isFlat := s.(store.Flat)
+	if err := s.Delete(t.Context(), "dir"); err == nil && !isFlat {
 		t.Error("deleting a folder that holds files succeeded")
 	}
 	ExpectNames(t, s, "dir", "kept")

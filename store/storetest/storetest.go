@@ -26,26 +26,32 @@ type Backend struct {
 
 // Run runs the whole suite.
 func Run(t *testing.T, b Backend) {
-	for name, test := range map[string]func(*testing.T, store.Store){
+	tests := map[string]func(*testing.T, store.Store){
 		"WritesReadBack":             testWritesReadBack,
 		"OddNames":                   testOddNames,
 		"EscapingNamesAreRefused":    testEscapingNamesAreRefused,
 		"ReadAndSeek":                testReadAndSeek,
 		"List":                       testList,
 		"Delete":                     testDelete,
-		"FilesAndFoldersDiffer":      testFilesAndFoldersDiffer,
 		"WriteAfterFolderIsDeleted":  testWriteAfterFolderIsDeleted,
 		"CancelledCallsDoNothing":    testCancelledCallsDoNothing,
 		"PutIfAbsentKeepsTheFirst":   testPutIfAbsentKeepsTheFirst,
 		"ReadersSeeWholeMarkers":     testReadersSeeWholeMarkers,
 		"ReadersSeeWholeReplacement": testReadersSeeWholeReplacement,
-	} {
+	}
+	if _, isFlat := b.open(t, b.NewRoot(t), store.Access{}).(store.Flat); isFlat {
+		tests["FoldersAreOnlyNames"], tests["ListBelow"] = testFoldersAreOnlyNames, testListBelow
+		t.Run("AccessIsRefused", b.testAccessIsRefused)
+	} else {
+		tests["FilesAndFoldersDiffer"] = testFilesAndFoldersDiffer
+		t.Run("Access", b.testAccess)
+		t.Run("ExistingFoldersAreLeftAlone", b.testExistingFoldersAreLeftAlone)
+	}
+	for name, test := range tests {
 		t.Run(name, func(t *testing.T) { test(t, b.open(t, b.NewRoot(t), store.Access{})) })
 	}
 	t.Run("ReadingCreatesNothing", b.testReadingCreatesNothing)
 	t.Run("RacingWritersHaveOneWinner", b.testRacingWritersHaveOneWinner)
-	t.Run("Access", b.testAccess)
-	t.Run("ExistingFoldersAreLeftAlone", b.testExistingFoldersAreLeftAlone)
 }
 
 func (b Backend) open(t *testing.T, root string, access store.Access) store.Store {

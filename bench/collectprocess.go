@@ -17,15 +17,20 @@ const rollEvery = time.Second
 // withCollector runs `logpond collect` on an empty warehouse with the log4j
 // table t. It follows a glob, if one is given, whose folders name the hosts.
 func withCollector(glob string, use func(*service) error) error {
-	config := fmt.Sprintf(`warehouse: %s
-roll: {every: %v}
-spool: {dir: spool}
-listen: {http: "127.0.0.1:0"}
-tables: [{name: t, format: log4j, timezone: UTC}]
-`, output, rollEvery)
+	config := "tables: [{name: t, format: log4j, timezone: UTC}]\n"
 	if glob != "" {
 		config += fmt.Sprintf("sources: [{table: t, paths: [%q], host_from: '([^/]+)/[^/]+$'}]\n", glob)
 	}
+	return withCollectorOf(config, use)
+}
+
+// withCollectorOf is withCollector for given tables and sources.
+func withCollectorOf(config string, use func(*service) error) error {
+	config += fmt.Sprintf(`warehouse: %s
+roll: {every: %v}
+spool: {dir: spool}
+listen: {http: "127.0.0.1:0"}
+`, output, rollEvery)
 	if err := errors.Join(os.RemoveAll(output), os.RemoveAll("spool"), os.WriteFile("collect.yaml", []byte(config), 0o600)); err != nil {
 		return err
 	}

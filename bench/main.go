@@ -56,7 +56,7 @@ func run() error {
 	flag.IntVar(&s.runs, "runs", 3, "times to repeat each load; the fastest counts")
 	flag.StringVar(&s.hdfs, "hdfs", "", "`URL` of an HDFS to load into (default: start one with scripts/hdfs.sh)")
 	flag.DurationVar(&s.load, "load", 5*time.Minute, "how long the clients of the part serve keep asking")
-	parts := flag.String("parts", "peers,formats,gzip,small,scale,hdfs,catchup,http,latency,idle,soak,compact,markers,queries,files,serve", "which parts to run")
+	parts := flag.String("parts", "peers,formats,gzip,small,scale,hdfs,catchup,http,latency,idle,soak,fleet,compact,markers,queries,files,serve", "which parts to run")
 	names := flag.String("layouts", "", "which layouts to load, by the first word of their rows (default all)")
 	s.suite.addFlags()
 	flag.Parse()
@@ -108,6 +108,8 @@ func run() error {
 			err = whileIdle()
 		case "soak":
 			err = throughRotations()
+		case "fleet":
+			err = s.forwarding()
 		case "compact":
 			err = s.compacting()
 		case "markers":

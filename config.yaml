@@ -58,6 +58,12 @@ warehouse: ./data
 #     exclude: ['gc.log*']
 #     host: node1                      # or host_from; by default this machine
 
+# Other Logponds that commit for this one, which then needs no warehouse and no
+# tables. Their ingest token goes in LOGPOND_FORWARD_TOKEN.
+# forward:
+#   to: [https://receiver1:8470, https://receiver2:8470]
+#   tls_ca: /etc/logpond/ca.pem        # by default the machine's authorities
+
 # How often it commits: after this long, or this much Parquet.
 # roll: {every: 10s, size: 128MB}
 

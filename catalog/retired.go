@@ -25,6 +25,8 @@ import (
 const (
 	retireAfter    = 30 * 24 * time.Hour
 	fewestToRetire = 50
+	// Every commit takes time for each position, so a table with a fleet's worth retires them sooner.
+	manyPositions, retireManyAfter = 5000, 24 * time.Hour
 	// A position outlives the last row that retention leaves it by this long.
 	outliveRows = 365 * 24 * time.Hour
 
@@ -147,16 +149,28 @@ func (c *Catalog) allRetired(ctx context.Context, s *Snapshot) (map[string]Sourc
 	return sources, nil
 }
 
+// idleSources spares each host's newest for the full time, since that shows when the host fell silent.
+func (s *Snapshot) idleSources(now time.Time) (ids []string) {
+	newest := map[string]time.Time{}
+	for _, source := range s.Sources {
+		if source.Committed.After(newest[source.Host]) {
+			newest[source.Host] = source.Committed
+		}
+	}
+	for id, source := range s.Sources {
+		idle := now.Sub(source.Committed)
+		if idle > retireAfter || idle > retireManyAfter && len(s.Sources) > manyPositions && source.Committed.Before(newest[source.Host]) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 // retire moves the positions that have long stood still, if there are enough.
 // It counts them, and in a dry run does no more.
 func (c *cleaning) retire(ctx context.Context, s *Snapshot) (int, error) {
 	now := c.Now()
-	r := retirement{File: uuid.NewString() + retiredSuffix, written: now}
-	for id, source := range s.Sources {
-		if now.Sub(source.Committed) > retireAfter {
-			r.IDs = append(r.IDs, id)
-		}
-	}
+	r := retirement{File: uuid.NewString() + retiredSuffix, written: now, IDs: s.idleSources(now)}
 	if len(r.IDs) < fewestToRetire {
 		return 0, nil
 	}

@@ -51,6 +51,26 @@ func TestIdlePositionsRetireAndAreFoundAgain(t *testing.T) {
 	}
 }
 
+func TestAFleetsPositionsRetireSoonerButItsSilentHostsStay(t *testing.T) {
+	now := time.Now()
+	s := &Snapshot{Sources: map[string]Source{
+		"busy": {Host: "a", Committed: now}, "recent": {Host: "a", Committed: now.Add(-time.Hour)},
+		"silent": {Host: "b", Committed: now.Add(-3 * retireManyAfter)},
+	}}
+	for len(s.Sources) <= manyPositions {
+		if len(s.Sources) == manyPositions && len(s.idleSources(now)) > 0 {
+			t.Fatal("positions of a small table retire early")
+		}
+		s.Sources[fmt.Sprint("rotated", len(s.Sources))] = Source{Host: "a", Committed: now.Add(-2 * retireManyAfter)}
+	}
+	for _, id := range s.idleSources(now) {
+		delete(s.Sources, id)
+	}
+	if len(s.Sources) != 3 || s.Sources["silent"].Host != "b" || s.Sources["recent"].Host != "a" {
+		t.Errorf("%d positions stay", len(s.Sources))
+	}
+}
+
 func TestABusyFleetKeepsFewFilesOfRetiredPositions(t *testing.T) {
 	f, _ := newTable(t)
 	const rounds, between = 12, 7 * time.Hour

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -15,6 +16,8 @@ import (
 	"logpond/catalog"
 	"logpond/collector"
 	"logpond/collector/input"
+	"logpond/store"
+	"logpond/store/local"
 	"logpond/tables"
 	"logpond/warehouse"
 )
@@ -203,6 +206,34 @@ func TestASenderFollowsChangesToItsTable(t *testing.T) {
 	p.append("svc.log", "last\n")
 	s.send("svc.log")
 	p.expect("SELECT count(*), count(_error) FROM t", "6|0")
+}
+
+func TestASenderContinuesRetiredPositions(t *testing.T) {
+	p, receiver := newReceivingPond(t, anyLine)
+	var want string
+	for i := range 60 {
+		p.write(fmt.Sprint(i), fmt.Sprintf("old%d\n", i))
+		want += p.read(fmt.Sprint(i))
+	}
+	p.ingestWith(warehouse.IngestRequest{Host: "node"})
+	early := p.newSender("node", receiver)
+	early.send("0")
+	disk, err := local.New(p.Location(), store.Access{})
+	p.must(err)
+	past := catalog.New(disk)
+	past.Now = func() time.Time { return time.Now().AddDate(0, -2, 0) }
+	s, err := past.Snapshot(t.Context(), "t")
+	p.must(err)
+	_, err = past.Commit(t.Context(), s, catalog.Change{Sources: slices.Collect(maps.Values(s.Sources))})
+	p.must(err)
+	if cleaned, err := catalog.New(disk).Clean(t.Context(), "t", catalog.CleanOptions{}); err != nil || cleaned.Retired != 60 {
+		t.Fatal(cleaned, err)
+	}
+	p.append("1", "new1\n")
+	p.append("2", "new2\n")
+	early.send("1")
+	p.newSender("node", receiver).send("1", "2", "3")
+	p.expectLines(want + "new1 new2")
 }
 
 func TestAMalformedShipmentChangesNothing(t *testing.T) {

@@ -55,7 +55,7 @@ func TestErrorsNameTheCauseAndTheSetting(t *testing.T) {
 		"must name the listen.http address":     httptest.NewServer(answering(200, "{}")),
 		"hung up before it answered":            httptest.NewServer(answering(200, "\n \n")),
 		`502 Bad Gateway: "no upstream\x1b[2J"`: httptest.NewServer(answering(502, "no upstream\x1b[2J\n")),
-		"307 Temporary Redirect":                httptest.NewServer(http.RedirectHandler(elsewhere.URL, 307)),
+		"307 Temporary Redirect":                httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect)),
 		"set forward.tls_ca":                    untrusted,
 	} {
 		_, err := clientOf(t, s).Look(t.Context(), "t", collector.Lookup{})

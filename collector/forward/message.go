@@ -25,9 +25,12 @@ const (
 	// An empty JSON value takes 3 bytes to send and up to 250 to hold, so size alone does not bound memory.
 	maxValues = 1 << 20
 	window    = 1 << 20
+)
 
-	// While a reply is awaited, one of these comes before it twice a second. Both are white space to JSON.
-	Moving, Stuck = '\n', ' '
+// While a reply is awaited, one of these comes before it twice a second. Both are white space to JSON.
+const (
+	Moving = '\n'
+	Stuck  = ' '
 )
 
 // ErrNoTable is a receiver's answer about a table that it does not know.

@@ -21,6 +21,8 @@ type settings struct {
 	layouts     []layout
 	hdfs        string
 	load        time.Duration // of the clients in the part serve
+	racing      time.Duration // of the writers in the part commits
+	stores      []string      // that they race on
 	suite       suiteSettings
 }
 
@@ -56,14 +58,16 @@ func run() error {
 	flag.IntVar(&s.runs, "runs", 3, "times to repeat each load; the fastest counts")
 	flag.StringVar(&s.hdfs, "hdfs", "", "`URL` of an HDFS to load into (default: start one with scripts/hdfs.sh)")
 	flag.DurationVar(&s.load, "load", 5*time.Minute, "how long the clients of the part serve keep asking")
-	parts := flag.String("parts", "peers,formats,gzip,small,scale,hdfs,catchup,http,latency,idle,soak,fleet,compact,markers,queries,files,serve", "which parts to run")
+	flag.DurationVar(&s.racing, "racing", 20*time.Second, "how long the writers of the part commits keep committing")
+	kinds := flag.String("stores", "local,hdfs,s3", "which stores the part commits uses")
+	parts := flag.String("parts", "peers,formats,gzip,small,scale,hdfs,catchup,http,latency,idle,soak,fleet,compact,markers,commits,queries,files,serve", "which parts to run")
 	names := flag.String("layouts", "", "which layouts to load, by the first word of their rows (default all)")
 	s.suite.addFlags()
 	flag.Parse()
-	if s.load < time.Second {
-		return errors.New("-load must be 1s or more")
+	if min(s.load, s.racing) < time.Second {
+		return errors.New("-load and -racing must be 1s or more")
 	}
-	s.parts = strings.Split(*parts, ",")
+	s.parts, s.stores = strings.Split(*parts, ","), strings.Split(*kinds, ",")
 	s.names = strings.FieldsFunc(*names, func(r rune) bool { return r == ',' })
 	for _, name := range s.names {
 		if known := layoutNames(); !slices.Contains(known, name) {
@@ -84,6 +88,7 @@ func run() error {
 	if err := prepare(work); err != nil {
 		return err
 	}
+	stores := services{scripts: filepath.Join(root, "scripts"), work: work, hdfs: s.hdfs}
 	for _, part := range s.parts {
 		switch part {
 		case "peers":
@@ -97,7 +102,7 @@ func run() error {
 		case "scale":
 			err = s.atScale()
 		case "hdfs":
-			err = s.intoHDFS(filepath.Join(root, "scripts", "hdfs.sh"), work)
+			err = stores.with("hdfs", s.intoHDFS)
 		case "catchup":
 			err = s.catchingUp()
 		case "http":
@@ -114,6 +119,8 @@ func run() error {
 			err = s.compacting()
 		case "markers":
 			err = afterManyMarkers()
+		case "commits":
+			err = s.committing(stores)
 		case "queries":
 			err = s.querying()
 		case "files":

@@ -99,22 +99,12 @@ func (s settings) atScale() error {
 	return nil
 }
 
-func (s settings) intoHDFS(script, work string) (err error) {
-	if s.hdfs == "" {
-		hdfs := func(action string) (string, error) {
-			url, _, err := execute("env", "RUN="+work, "HDFS_PORT=19300", script, action)
-			return url, err
-		}
-		if s.hdfs, err = hdfs("start"); err != nil {
-			return err
-		}
-		defer func() { _, _ = hdfs("stop") }()
-	}
+func (s settings) intoHDFS(hdfs string) error {
 	heading(fmt.Sprintf("Into HDFS: %d lines", s.lines), "Load", "Local disk", "HDFS", "Ratio", "Peak memory")
 	for _, l := range s.layouts {
 		err := corpus{fleet: fleet(l, s.lines, hosts)}.with(func(glob string, _ int64) error {
 			d := l.definitions()[0]
-			best, err := race(s.runs, l, glob, logpond(d, ""), logpond(d, s.hdfs))
+			best, err := race(s.runs, l, glob, logpond(d, ""), logpond(d, hdfs))
 			if err == nil {
 				row(d.label(), seconds(best[0]), seconds(best[1]), times(best[1].seconds/best[0].seconds), wholeMB(best[1].peakBytes))
 			}

@@ -57,7 +57,7 @@ func FindHolder(ctx context.Context, job Job, q CopyQuestion) (answer CopyAnswer
 	}
 	sources := make([]*catalog.Source, len(q.Sources))
 	for i, id := range q.Sources {
-		if sources[i] = l.ledger.sources[id]; sources[i] == nil {
+		if sources[i] = l.ledger.source(id); sources[i] == nil {
 			return answer, ErrOutdated
 		}
 	}

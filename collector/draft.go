@@ -23,7 +23,8 @@ type draft struct {
 	recalled  map[string]bool // first lines whose retired sources are in the ledger
 	forgotten []string
 
-	files map[string]*catalog.File
+	files   map[string]*catalog.File
+	touched map[string]bool // the paths at which files may differ from the base's
 	// cuts has, by source, the offset from which its rows in files are to go.
 	cuts  map[string]int64
 	tally Tally
@@ -31,7 +32,7 @@ type draft struct {
 
 // rebase starts over from a snapshot, which is nil for a table yet to be made.
 func (d *draft) rebase(base *catalog.Snapshot) {
-	d.base, d.forgotten, d.tally = base, nil, Tally{}
+	d.base, d.forgotten, d.touched, d.tally = base, nil, map[string]bool{}, Tally{}
 	d.recalled, d.cuts, d.files = map[string]bool{}, map[string]int64{}, map[string]*catalog.File{}
 	if base == nil {
 		d.reset(nil)
@@ -75,8 +76,7 @@ func (d *draft) cut(ctx context.Context, s *catalog.Source, from int64) error {
 
 // forget takes out a source and all its rows.
 func (d *draft) forget(ctx context.Context, s *catalog.Source) error {
-	delete(d.sources, s.ID)
-	delete(d.changed, s.ID)
+	d.drop(s.ID)
 	d.forgotten = append(d.forgotten, s.ID)
 	return d.cut(ctx, s, 0)
 }
@@ -87,10 +87,7 @@ func (d *draft) settle(ctx context.Context) error {
 		return err
 	}
 	var superseded []*catalog.File
-	isOfCutSource := func(f *catalog.File) bool {
-		return slices.ContainsFunc(f.Sources, func(id string) bool { _, isCut := d.cuts[id]; return isCut })
-	}
-	for _, file := range d.filesWhere(isOfCutSource) {
+	for _, file := range d.cutFiles() {
 		replaced, err := d.rewrite(ctx, file)
 		if err != nil {
 			return err
@@ -99,13 +96,14 @@ func (d *draft) settle(ctx context.Context) error {
 			continue
 		}
 		delete(d.files, file.Path)
+		d.touched[file.Path] = true
 		if d.base.Files[file.Path] == nil {
 			superseded = append(superseded, file)
 		}
 	}
 	stored, err := d.writer.Flush(ctx)
 	for _, file := range stored {
-		d.files[file.Path] = file
+		d.files[file.Path], d.touched[file.Path] = file, true
 	}
 	d.writer.Discard(ctx, superseded)
 	clear(d.cuts)
@@ -113,10 +111,13 @@ func (d *draft) settle(ctx context.Context) error {
 	return err
 }
 
-// filesWhere lists some files in order of their paths. It sorts only those, since a table can have very many.
-func (d *draft) filesWhere(isWanted func(*catalog.File) bool) (files []*catalog.File) {
+// cutFiles lists the files of the sources to cut, in order of their paths.
+func (d *draft) cutFiles() (files []*catalog.File) {
+	if len(d.cuts) == 0 { // a table can have very many
+		return nil
+	}
 	for _, file := range d.files {
-		if isWanted(file) {
+		if slices.ContainsFunc(file.Sources, func(id string) bool { _, isCut := d.cuts[id]; return isCut }) {
 			files = append(files, file)
 		}
 	}
@@ -148,13 +149,14 @@ func (d *draft) rewrite(ctx context.Context, file *catalog.File) (replaced bool,
 
 // change lists how the settled draft differs from its base.
 func (d *draft) change() catalog.Change {
-	change := catalog.Change{Forget: d.forgotten, Add: d.filesWhere(func(f *catalog.File) bool { return d.base.Files[f.Path] == nil })}
-	for path, file := range d.base.Files {
-		if d.files[path] == nil {
-			change.Remove = append(change.Remove, file)
+	change := catalog.Change{Forget: d.forgotten, Sources: d.changes()}
+	for _, path := range slices.Sorted(maps.Keys(d.touched)) {
+		if was, is := d.base.Files[path], d.files[path]; was == nil && is != nil {
+			change.Add = append(change.Add, is)
+		} else if was != nil && is == nil {
+			change.Remove = append(change.Remove, was)
 		}
 	}
-	change.Sources = d.changes()
 	return change
 }
 
@@ -185,8 +187,8 @@ func (d *draft) commit(ctx context.Context, change catalog.Change) (Tally, error
 func (d *draft) discard(ctx context.Context) {
 	d.pipeline.stop()
 	var added []*catalog.File
-	for path, file := range d.files {
-		if d.base.Files[path] == nil {
+	for path := range d.touched {
+		if file := d.files[path]; file != nil && d.base.Files[path] == nil {
 			added = append(added, file)
 		}
 	}

@@ -117,7 +117,7 @@ func (f *fileLoad) identifyAndLoad(ctx context.Context, from int64) error {
 		f.note("begins like " + e.forked.Path() + " and then differs, so it was loaded from its start")
 	}
 	err = f.loadInPlaceOf(ctx, gone, own)
-	if problem := (inputError{}); errors.As(err, &problem) && len(gone) > 0 && f.ledger.sources[gone[0].ID] == nil {
+	if problem := (inputError{}); errors.As(err, &problem) && len(gone) > 0 && f.ledger.source(gone[0].ID) == nil {
 		return fmt.Errorf("%s: %w; nothing was replaced", f.input.Name, problem.error)
 	}
 	return err

@@ -69,24 +69,24 @@ func (s *Session) Receipt(r *Received) Receipt {
 func (d *draft) checkStart(ctx context.Context, shipment *Shipment) error {
 	for _, s := range shipment.Sources {
 		seen, continues := shipment.Seen[s.ID]
-		if d.sources[s.ID] == nil && (continues || isStream(&s)) {
+		if d.source(s.ID) == nil && (continues || isStream(&s)) {
 			for _, firstLine := range []string{s.FirstLine, ""} {
 				if err := d.recall(ctx, s.Host, firstLine); err != nil {
 					return err
 				}
 			}
 		}
-		if known := d.sources[s.ID]; continues != (known != nil) || continues && (positionOf(known) != seen || known.Host != s.Host) {
+		if known := d.source(s.ID); continues != (known != nil) || continues && (positionOf(known) != seen || known.Host != s.Host) {
 			return ErrOutdated
 		}
 	}
-	for id, known := range d.sources {
+	for id, known := range d.all() {
 		if bearsOn(known, shipment.Sources) && shipment.Seen[id] != positionOf(known) && (d.changed[id] || d.committed[id].ID != "") {
 			return ErrOutdated
 		}
 	}
 	for _, frame := range shipment.Frames {
-		if known := d.sources[frame.Source]; frame.Cut && known != nil && frame.Offset < d.erasedTo(known) {
+		if known := d.source(frame.Source); frame.Cut && known != nil && frame.Offset < d.erasedTo(known) {
 			return ErrOutdated
 		}
 	}
@@ -95,7 +95,7 @@ func (d *draft) checkStart(ctx context.Context, shipment *Shipment) error {
 
 // move gives a source the position that a sender has read it to.
 func (l *ledger) move(to catalog.Source) {
-	s := l.sources[to.ID]
+	s := l.source(to.ID)
 	if s == nil {
 		s = &catalog.Source{ID: to.ID, Host: to.Host, LastTime: to.LastTime}
 	}
@@ -107,7 +107,7 @@ func (l *ledger) move(to catalog.Source) {
 }
 
 func (l *load) receiveFrame(ctx context.Context, frame Frame, origin tables.Origin) error {
-	source := l.ledger.sources[frame.Source]
+	source := l.ledger.source(frame.Source)
 	if frame.Cut {
 		return l.draft.cut(ctx, source, frame.Offset)
 	}

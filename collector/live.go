@@ -43,7 +43,7 @@ func (f *fileLoad) follow(ctx context.Context) error {
 		f.firstLine = f.live.Base.FirstLine
 		return f.identifyAndLoad(ctx, f.live.Base.Open)
 	}
-	if s := f.ledger.sources[f.live.Source]; s != nil && s.FirstLine == f.firstLine && !f.isOtherHost(s) && !f.content.IsCompressed() {
+	if s := f.ledger.source(f.live.Source); s != nil && s.FirstLine == f.firstLine && !f.isOtherHost(s) && !f.content.IsCompressed() {
 		if e, err := compare(f.content, []*catalog.Source{s}, s.Offset); err == nil && len(e.extended) > 0 {
 			return f.resume(ctx, s)
 		}

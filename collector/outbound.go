@@ -53,7 +53,7 @@ func (o *outbound) recall(ctx context.Context, host, firstLine string) error {
 
 func (o *outbound) learn(ctx context.Context, l Lookup) error {
 	found, err := o.receiver.Look(ctx, o.table, l)
-	unknown := slices.DeleteFunc(found.Sources, func(s catalog.Source) bool { return o.sources[s.ID] != nil })
+	unknown := slices.DeleteFunc(found.Sources, func(s catalog.Source) bool { return o.source(s.ID) != nil })
 	for _, s := range unknown {
 		o.index(detached(s))
 	}
@@ -89,7 +89,7 @@ func (o *outbound) holder(ctx context.Context, sources []*catalog.Source, e copy
 		question.Sources = append(question.Sources, s.ID)
 	}
 	answer, err := o.receiver.FindHolder(ctx, o.table, question)
-	return o.sources[answer.Holder], answer.Decided, o.doubt(err)
+	return o.source(answer.Holder), answer.Decided, o.doubt(err)
 }
 
 func (o *outbound) cut(_ context.Context, s *catalog.Source, from int64) error {
@@ -144,7 +144,7 @@ func (o *outbound) ship(ctx context.Context, hurry bool) error {
 	for i := range s.Sources {
 		source := &s.Sources[i]
 		source.LastTime = receipt.LastTimes[source.ID]
-		o.sources[source.ID].LastTime = source.LastTime
+		o.source(source.ID).LastTime = source.LastTime
 	}
 	o.noteCommitted(s.Sources)
 	o.told(Tally{Rows: receipt.Rows, Flagged: receipt.Flagged, Flags: receipt.Flags, BytesRead: o.size})

@@ -70,7 +70,7 @@ func (f *fileLoad) read(ctx context.Context, framer *framer, t *tracker) error {
 		lastTime: &t.source.LastTime,
 		advance:  t.advance,
 		stop: func(open int64) {
-			if t.stop(open); t.source.Offset == 0 && f.ledger.sources[t.source.ID] == nil {
+			if t.stop(open); t.source.Offset == 0 && f.ledger.source(t.source.ID) == nil {
 				return
 			}
 			t.source.FirstLine = f.firstLine

@@ -54,7 +54,7 @@ func (s *Session) Read(ctx, interrupt context.Context, in input.Input, live Live
 	if err = f.run(ctx, interrupt); errors.As(err, new(inputError)) {
 		f.outcome.Problem, err = err, nil
 	}
-	if source := l.ledger.sources[f.outcome.Source]; source != nil {
+	if source := l.ledger.source(f.outcome.Source); source != nil {
 		f.outcome.Offset = source.Offset
 	}
 	s.report.Notes = nil // they are about copies, which rotation makes all the time
@@ -78,7 +78,7 @@ func (s *Session) ReadLog(ctx, interrupt context.Context, log *spool.Log) (outco
 	if err := l.outlet.recall(ctx, "", id); err != nil {
 		return outcome, err
 	}
-	source := cmp.Or(l.ledger.sources[id], &catalog.Source{ID: id, FirstLine: id, Machine: l.Machine})
+	source := cmp.Or(l.ledger.source(id), &catalog.Source{ID: id, FirstLine: id, Machine: l.Machine})
 	for entry, err := range log.Read(source.Offset) {
 		if err != nil {
 			if outcome.Problem = err; !errors.Is(err, spool.ErrDamaged) {

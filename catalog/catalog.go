@@ -31,16 +31,17 @@ type Catalog struct {
 	// Now is the clock.
 	Now func() time.Time
 
-	store store.Store
-	mu    sync.Mutex
-	known map[string]*Snapshot // the newest seen of each table
+	store  store.Store
+	mu     sync.Mutex
+	known  map[string]*Snapshot // the newest seen of each table
+	crowds map[string]crowd     // as each table's last commit found it
 
 	edition atomic.Pointer[edition] // the views and macros last read
 }
 
 // New returns the catalog of the warehouse in s.
 func New(s store.Store) *Catalog {
-	return &Catalog{Warn: func(error) {}, Now: time.Now, store: s, known: map[string]*Snapshot{}}
+	return &Catalog{Warn: func(error) {}, Now: time.Now, store: s, known: map[string]*Snapshot{}, crowds: map[string]crowd{}}
 }
 
 func logFolder(table string) string { return table + "/_delta_log" }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"logpond/store"
 )
@@ -17,9 +18,28 @@ import (
 // checkpointEvery bounds the markers that opening a table reads.
 const checkpointEvery = 20
 
+// A checkpoint costs as much as its table is large. So a large table whose markers
+// come fast spaces them out, doubling the gap until they are checkpointPause apart.
+const (
+	checkpointPause = 10 * time.Second
+	widestGap       = 8 * checkpointEvery
+	// entriesPerMarker is how many files and positions a table needs for each marker of a wider gap.
+	entriesPerMarker = 250
+)
+
 // isCheckpointDue holds early after large markers, which are slow to read.
-func (s *Snapshot) isCheckpointDue() bool {
-	return s.Version%checkpointEvery == 0 || len(s.timeline.changes) > mostChanges
+func (c *Catalog) isCheckpointDue(ctx context.Context, s *Snapshot) bool {
+	if isEarly := len(s.timeline.changes) > mostChanges; isEarly || s.Version%checkpointEvery != 0 {
+		return isEarly
+	}
+	allowed := int64(min(widestGap, (len(s.Files)+len(s.Sources))/entriesPerMarker))
+	for gap := int64(checkpointEvery); 2*gap <= allowed; gap *= 2 {
+		if s.Version%(2*gap) != 0 { // the marker a gap ago had a better claim
+			written, err := c.modTime(ctx, markerName(s.Table, s.Version-gap))
+			return err != nil || c.Now().Sub(written) >= checkpointPause
+		}
+	}
+	return true
 }
 
 func lastCheckpointName(table string) string { return logFolder(table) + "/_last_checkpoint" }

@@ -58,28 +58,35 @@ func (c *Catalog) Commit(ctx context.Context, base *Snapshot, change Change) (*S
 	if err != nil {
 		return nil, err
 	}
-	for latest := base; ; {
+	r := c.enterRace(base)
+	defer r.leave()
+	for {
+		if reason := r.conflict(change); reason != "" {
+			c.remember(*r.table, r.table.readAt)
+			return nil, fmt.Errorf("%w: it %s", ErrConflict, reason)
+		}
+		isFree, err := r.awaitTurn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		latest, now := r.table, c.Now()
 		if slices.ContainsFunc(change.Add, func(f *File) bool { return c.isStale(latest, cmp.Or(f.Begun, f.Written)) }) || change.retire != nil && c.isStale(latest, change.retire.written) {
 			return nil, ErrStalled
 		}
-		won, now := false, c.Now()
-		if latest.Version < 0 || !c.isStale(latest, latest.readAt) {
-			if won, err = c.put(ctx, markerName(base.Table, latest.Version+1), data, m.commitID()); err != nil {
+		if latest.Version < 0 || isFree && !c.isStale(latest, latest.readAt) {
+			won, err := c.put(ctx, markerName(base.Table, latest.Version+1), data, m.commitID())
+			switch {
+			case err != nil:
 				return nil, err
-			}
-			// The marker that is there may have refilled the number of this one.
-			if !won && latest.Version >= 0 && c.isOutlived(latest) {
+			case won:
+				return c.confirm(ctx, latest, m, change, now)
+			case latest.Version >= 0 && c.isOutlived(latest): // the marker that is there may have refilled the number of this one
 				return c.searchFor(ctx, base.Table, m, change)
 			}
+			r.lose(c.Now().Sub(now))
 		}
-		if won {
-			return c.confirm(ctx, latest, m, change, now)
-		}
-		if latest, err = c.latest(ctx, base.Table); err != nil {
+		if err := r.readWinners(ctx); err != nil {
 			return nil, err
-		}
-		if reason := change.conflict(base, latest); reason != "" {
-			return nil, fmt.Errorf("%w: it %s", ErrConflict, reason)
 		}
 	}
 }
@@ -139,7 +146,7 @@ func (c *Catalog) put(ctx context.Context, name string, data []byte, commitID st
 }
 
 // confirm checks that a marker continues the run and did not refill a number
-// that was cleaned up, and returns the table with it.
+// that was cleaned up, and returns the table with it. It uses up previous.
 func (c *Catalog) confirm(ctx context.Context, previous *Snapshot, m marker, change Change, now time.Time) (*Snapshot, error) {
 	if previous.Version < 0 {
 		return c.load(ctx, previous.Table, whole)
@@ -151,12 +158,12 @@ func (c *Catalog) confirm(ctx context.Context, previous *Snapshot, m marker, cha
 	if !isAnchored || c.isOutlived(previous) {
 		return c.searchFor(ctx, previous.Table, m, change)
 	}
-	next := previous.clone()
+	next := previous
 	next.readAt = now
 	if err := next.apply(previous.Version+1, m.landedAt(c.Now())); err != nil {
 		return nil, err
 	}
-	if next.isCheckpointDue() {
+	if c.isCheckpointDue(ctx, next) {
 		if err := c.writeCheckpoint(ctx, next); err != nil {
 			c.Warn(fmt.Errorf("the rows are committed, but the checkpoint of %s is put off: %w", next.Table, err))
 		}

@@ -8,7 +8,8 @@ import (
 )
 
 // conflict says what other writers did between base and latest that voids the change.
-func (change Change) conflict(base, latest *Snapshot) string {
+// It looks for copies of the change's sources only among suspects, which are IDs.
+func (change Change) conflict(base, latest *Snapshot, suspects []string) string {
 	switch {
 	case base.metadata == nil:
 		return "made the table first"
@@ -32,8 +33,8 @@ func (change Change) conflict(base, latest *Snapshot) string {
 	if r := change.retire; r != nil && (slices.ContainsFunc(r.IDs, moved) || latest.retired.File != base.retired.File || !maps.Equal(latest.erased, base.erased)) {
 		return "changed the positions"
 	}
-	for id, theirs := range latest.Sources {
-		if moved(id) && slices.ContainsFunc(change.Sources, func(own Source) bool { return theirs.MayBe(&own) }) {
+	for _, id := range suspects {
+		if theirs, found := latest.Sources[id]; found && moved(id) && slices.ContainsFunc(change.Sources, func(own Source) bool { return theirs.MayBe(&own) }) {
 			return "read what may be the same source"
 		}
 	}

@@ -108,11 +108,9 @@ func (c *Catalog) catchUp(ctx context.Context, start *Snapshot) (*Snapshot, erro
 	if err != nil {
 		return nil, err
 	}
-	hasGap, gapErr := c.exists(ctx, markerName(s.Table, s.Version+2))
-	isAnchored, err := c.isAnchored(ctx, start)
-	if err = errors.Join(gapErr, err); err != nil {
+	if isUnbroken, err := c.isUnbroken(ctx, start, s); err != nil {
 		return nil, err
-	} else if hasGap || !isAnchored || c.isOutlived(start) {
+	} else if !isUnbroken {
 		return c.load(ctx, s.Table, depth(s.isOutline))
 	}
 	if s != start && len(s.timeline.changes) > mostChanges {
@@ -121,6 +119,19 @@ func (c *Catalog) catchUp(ctx context.Context, start *Snapshot) (*Snapshot, erro
 		}
 	}
 	return c.remember(*s, now), nil
+}
+
+// isUnbroken reports whether the markers just read after start were the table's own, and end was the newest.
+func (c *Catalog) isUnbroken(ctx context.Context, start, end *Snapshot) (bool, error) {
+	if hasLater, err := c.exists(ctx, markerName(end.Table, end.Version+2)); err != nil {
+		return false, err
+	} else if hasLater { // either writers have been busy meanwhile, or there is a gap
+		if found, err := c.exists(ctx, markerName(end.Table, end.Version+1)); !found || err != nil {
+			return false, err
+		}
+	}
+	isAnchored, err := c.isAnchored(ctx, start)
+	return isAnchored && !c.isOutlived(start), err
 }
 
 // isAnchored reports whether a snapshot's own marker is still there. Markers are
@@ -147,19 +158,27 @@ func (c *Catalog) isAnchored(ctx context.Context, s *Snapshot) (bool, error) {
 
 // advance returns s with the markers after it applied.
 func (c *Catalog) advance(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	for next := s; ; {
-		name := markerName(s.Table, next.Version+1)
-		m, written, err := c.readDatedMarker(ctx, name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return next, nil
-		} else if err != nil {
-			return nil, err
-		}
+	next := s
+	err := c.readMarkersAfter(ctx, s, func(m marker) error {
 		if next == s {
 			next = s.clone()
 		}
-		if err := next.apply(next.Version+1, m.landedAt(written)); err != nil {
-			return nil, c.unreadable(name, err)
+		return next.apply(next.Version+1, m)
+	})
+	return next, err
+}
+
+func (c *Catalog) readMarkersAfter(ctx context.Context, s *Snapshot, apply func(marker) error) error {
+	for version := s.Version + 1; ; version++ {
+		name := markerName(s.Table, version)
+		m, written, err := c.readDatedMarker(ctx, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := apply(m.landedAt(written)); err != nil {
+			return c.unreadable(name, err)
 		}
 	}
 }

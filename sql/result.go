@@ -55,6 +55,7 @@ type Result struct {
 	ctx     context.Context
 	session *session
 	rows    *duck.Rows
+	foreign *foreignRows // nil unless another engine computes the rows
 	err     error
 }
 
@@ -109,8 +110,10 @@ func asText(c Column) string {
 
 // Next moves to the next row. When it returns false, check Err.
 func (r *Result) Next() bool {
-	if r.rows.Next() {
-		return true
+	for more := true; more; more = r.nextBatch() {
+		if r.rows.Next() {
+			return true
+		}
 	}
 	if r.err == nil && r.session != nil && r.rows.Err() != nil {
 		r.err = r.session.fail(r.ctx, r.rows.Err())
@@ -132,7 +135,9 @@ func (r *Result) Close() error {
 		return nil
 	}
 	r.session = nil
-	r.rows.Close()
+	if r.rows.Close(); r.foreign != nil {
+		r.foreign.Close()
+	}
 	return s.close()
 }
 
@@ -150,11 +155,15 @@ func (s *session) convertedQuery(convert func(Column) string) (query string, col
 	if s.isStored {
 		query = storedResult
 	}
+	return selectConverted(query, columns, convert), columns, nil
+}
+
+func selectConverted(query string, columns []Column, convert func(Column) string) string {
 	converted := make([]string, len(columns))
 	for i, column := range columns {
 		converted[i] = fmt.Sprintf(convert(column), fmt.Sprintf("#%d", i+1)) + " AS " + duck.Identifier(column.Name)
 	}
-	return "SELECT " + strings.Join(converted, ", ") + " FROM " + subquery(query), columns, nil
+	return "SELECT " + strings.Join(converted, ", ") + " FROM " + subquery(query)
 }
 
 const storedResult = `FROM "stored result"`

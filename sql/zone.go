@@ -22,8 +22,11 @@ func WithTimezone(ctx context.Context, name string) context.Context {
 }
 
 // Timezone names the zone of Options, or else the machine's.
-func (e *Engine) Timezone() string {
-	name, _ := icuZone(e.options.Timezone) // New has checked it
+func (e *Engine) Timezone() string { return zoneName(e.options.Timezone) }
+
+// zoneName spells a zone that has been checked as other programs know it.
+func zoneName(name string) string {
+	name, _ = icuZone(name)
 	if name == "" {
 		target, _ := os.Readlink("/etc/localtime")
 		_, name, _ = strings.Cut(target, "zoneinfo/")

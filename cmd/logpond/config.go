@@ -47,12 +47,14 @@ type config struct {
 	} `mapstructure:"cache"`
 	Query struct {
 		Memory byteSize `mapstructure:"memory"`
+		Engine string   `mapstructure:"engine"`
 	} `mapstructure:"query"`
 	Compact struct {
 		Schedule   string   `mapstructure:"schedule"`
 		TargetSize byteSize `mapstructure:"target_size"`
 	} `mapstructure:"compact"`
 	Serve         serveConfig   `mapstructure:"serve"`
+	Trino         trinoConfig   `mapstructure:"trino"`
 	Tables        []tableConfig `mapstructure:"tables"`
 	collectConfig `mapstructure:",squash"`
 
@@ -124,7 +126,7 @@ func loadConfig(cmd *cobra.Command) (*config, error) {
 	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "s3.endpoint", "s3.region", "s3.profile", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
 		err = errors.Join(err, v.BindEnv(key))
 	}
-	if err = errors.Join(err, v.BindEnv("forward.to")); err != nil {
+	if err = errors.Join(err, v.BindEnv("forward.to"), bindTrino(v, cmd)); err != nil {
 		return nil, err
 	}
 	name, _ := cmd.Flags().GetString("config")

@@ -19,6 +19,7 @@ import (
 
 	"logpond/internal/render"
 	"logpond/sql"
+	"logpond/trino"
 	"logpond/warehouse"
 )
 
@@ -30,7 +31,7 @@ func newQueryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "query [SQL]",
 		Short: "Run SQL on the tables",
-		Long:  "Run queries in DuckDB's dialect, CREATE VIEW, CREATE MACRO, CREATE TABLE ... AS and\nDELETE, and Hive's CREATE TABLE, LOAD DATA, ALTER TABLE, DROP TABLE and SHOW PARTITIONS.\nWith no SQL it opens a shell on a terminal, and otherwise reads statements from stdin.",
+		Long:  "Run queries in DuckDB's dialect, CREATE VIEW, CREATE MACRO, CREATE TABLE ... AS and\nDELETE, and Hive's CREATE TABLE, LOAD DATA, ALTER TABLE, DROP TABLE and SHOW PARTITIONS.\nWith no SQL it opens a shell on a terminal, and otherwise reads statements from stdin.\nWith --engine trino, queries are in Trino's dialect and run there.",
 		Example: `  logpond query "SELECT hostname, count(*) FROM hadoop WHERE level = 'ERROR' GROUP BY 1 ORDER BY 2 DESC"
   logpond query -o csv < report.sql > report.csv`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,8 +45,14 @@ func newQueryCommand() *cobra.Command {
 			printer.stats = *stats
 			ctx, stop := untilHangUp(cmd.Context())
 			defer stop()
-			return withWarehouse(ctx, cmd, timezone, func(w *warehouse.Warehouse, _ *config) error {
-				if printer.warehouse, printer.engine = w, w.SQL(); len(args) == 1 {
+			return withWarehouse(ctx, cmd, timezone, func(w *warehouse.Warehouse, c *config) error {
+				printer.warehouse, printer.engine = w, w.SQL()
+				if printer.trino, err = c.chosenTrino(cmd, w); err != nil {
+					return err
+				} else if printer.trino != nil {
+					printer.engine = printer.trino
+				}
+				if len(args) == 1 {
 					return printer.runScript(ctx, args[0])
 				}
 				if isTerminal(os.Stdin) {
@@ -61,6 +68,7 @@ func newQueryCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", string(render.FormatTable), "`FORMAT` of the results: table, csv, csv-raw, jsonl or parquet")
 	cmd.Flags().StringVar(&timezone, "timezone", "", "`ZONE` in which times are read and shown (default the first table's, else this machine's)")
+	addTrinoFlags(cmd.Flags())
 	stats = addStatsFlag(cmd.Flags())
 	return cmd
 }
@@ -73,10 +81,17 @@ func untilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, syscall.SIGHUP)
 }
 
+// engine is DuckDB or Trino.
+type engine interface {
+	Query(ctx context.Context, query string) (*sql.Result, error)
+	Export(ctx context.Context, query string, w io.Writer) error
+}
+
 // printer runs statements and writes their results to stdout.
 type printer struct {
 	warehouse *warehouse.Warehouse
-	engine    *sql.Engine
+	engine    engine
+	trino     *trino.Engine // the engine, if it is Trino
 	options   render.Options
 	asParquet bool
 	stats     statsFlag
@@ -114,6 +129,9 @@ func (p printer) runScript(ctx context.Context, script string) error {
 }
 
 func (p printer) execute(ctx context.Context, statement warehouse.Statement) error {
+	if p.trino != nil {
+		return p.run(ctx, statement.Text())
+	}
 	outcome, err := p.warehouse.Execute(ctx, statement)
 	for _, load := range outcome.Loads {
 		printLoad(outcome.Table, load)

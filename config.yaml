@@ -29,6 +29,16 @@ warehouse: ./data
 # What each query may use before it spills to disk; by default a quarter of the memory.
 # query:
 #   memory: 2GB
+#   engine: trino                      # for `logpond query`; by default duckdb
+
+# The cluster for `logpond query --engine trino`. A password or token goes in
+# LOGPOND_TRINO_PASSWORD or LOGPOND_TRINO_TOKEN, and needs https.
+# trino:
+#   url: https://trino.example.com:8443
+#   catalog: delta
+#   schema: logs                       # by default one named after the warehouse's location
+#   user: ana                          # by default the system's user
+#   location: hdfs://prod/logs         # if Trino knows the warehouse by another name
 
 # A table defined here needs no flags: logpond ingest hadoop /var/log/hadoop
 # Nothing is created until the first load, and from then on the warehouse holds

@@ -90,7 +90,7 @@ func (e *Engine) start(ctx context.Context, query string) (sql.Foreign, error) {
 	}
 	zone := e.local.TimezoneFor(snapshots)
 	if function := s.zonelessCall(); function != "" && !slices.Contains([]string{"UTC", "Etc/UTC", "+00:00"}, zone) {
-		e.warn(fmt.Errorf("in Trino, %s takes ts in UTC, and this query's zone is %s: write ts AT TIME ZONE current_timezone(), or use --timezone UTC", function, zone))
+		e.warn(fmt.Errorf("in Trino, %s takes ts in UTC, and this query's zone is %s: write at_timezone(ts, current_timezone()), or use --timezone UTC", function, zone))
 	}
 	running, err := e.client.start(ctx, query, zone)
 	if err != nil {

@@ -109,7 +109,8 @@ func hasRows(table *catalog.Snapshot) bool {
 	if !table.Definition.IsResult() {
 		return table.FileCount() > 0
 	}
-	return slices.ContainsFunc(table.OldestFiles(), func(f *catalog.File) bool { return f.Stats.Rows > 0 })
+	files, _ := table.FilesWhere(func(*catalog.File) bool { return true }) // a damaged list is no evidence
+	return slices.ContainsFunc(files, func(f *catalog.File) bool { return f.Stats.Rows > 0 })
 }
 
 func (e *Engine) register(ctx context.Context, table string) error {

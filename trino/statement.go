@@ -12,7 +12,7 @@ import (
 type statement struct{ tokens []string }
 
 // tokenSyntax is Trino's, which unlike DuckDB's has no nested comments and no escapes in strings.
-var tokenSyntax = regexp.MustCompile(`(?s)--[^\r\n]*|/\*.*?\*/|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\w+|\S`)
+var tokenSyntax = regexp.MustCompile(`(?s)--[^\r\n]*|/\*.*?\*/|'(?:[^']|'')*'?|"(?:[^"]|"")*"?|\d+\.\d*|\w+|\S`)
 
 var (
 	queryWords   = []string{"select", "with", "values", "table", "("}
@@ -87,6 +87,9 @@ func (s *statement) tablesIn(catalog, schema string) (names []string) {
 		switch {
 		case s.at(i-1) == ".": // the rest of a name
 		case token == "(" || token == "[":
+			if here.clause == "with" && s.at(i-1) == ")" { // the query after the last definition
+				here.readWith(token, ")")
+			}
 			if scopes, isTable = append(scopes, scope{}), wasTable && s.at(i-1) != "table"; isTable {
 				scopes[len(scopes)-1].clause = "from"
 			}

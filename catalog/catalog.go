@@ -53,7 +53,13 @@ func markerName(table string, version int64) string {
 // Tables lists the tables by name.
 func (c *Catalog) Tables(ctx context.Context) ([]string, error) {
 	names, err := c.Logs(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return c.isDropped(ctx, name) }), err
+	live := names[:0]
+	for i, isDropped := range askEach(c, names, func(name string) bool { return c.isDropped(ctx, name) }) {
+		if !isDropped {
+			live = append(live, names[i])
+		}
+	}
+	return live, err
 }
 
 // Logs is Tables with the dropped ones, which still need cleaning up.
@@ -62,15 +68,21 @@ func (c *Catalog) Logs(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries = slices.DeleteFunc(entries, func(entry store.Entry) bool {
+		name, _ := tables.CleanName(entry.Name)
+		return !entry.IsDir || name != entry.Name
+	})
 	var names []string
-	for _, entry := range entries {
-		if name, _ := tables.CleanName(entry.Name); !entry.IsDir || name != entry.Name {
-			continue
+	for i, err := range askEach(c, entries, func(entry store.Entry) error {
+		if found, err := c.hasLog(ctx, entry.Name); found || err != nil {
+			return err
 		}
+		return ErrNoTable
+	}) {
 		// A folder that may not be read is listed, and says so when it is queried.
-		if found, err := c.hasLog(ctx, entry.Name); found || errors.Is(err, fs.ErrPermission) {
-			names = append(names, entry.Name)
-		} else if err != nil {
+		if err == nil || errors.Is(err, fs.ErrPermission) {
+			names = append(names, entries[i].Name)
+		} else if !errors.Is(err, ErrNoTable) {
 			return nil, err
 		}
 	}

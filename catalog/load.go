@@ -9,6 +9,8 @@ import (
 	"io"
 	"io/fs"
 	"time"
+
+	"logpond/store"
 )
 
 // load reads a table from its last checkpoint on.
@@ -67,6 +69,12 @@ func (c *Catalog) missingMarker(table string, version int64) error {
 // advanceToEnd is advance with a look past the end of the run, so that a lost
 // marker is an error and not a shorter table.
 func (c *Catalog) advanceToEnd(ctx context.Context, s *Snapshot) (_ *Snapshot, err error) {
+	if flat, isFlat := c.store.(store.Flat); isFlat {
+		// With no marker at all, what follows tells a lost log from a missing table.
+		if s, err = c.advanceByListing(ctx, flat, s); err != nil || s.Version >= 0 {
+			return s, err
+		}
+	}
 	for {
 		if s, err = c.advance(ctx, s); err != nil {
 			return nil, err
@@ -158,8 +166,13 @@ func (c *Catalog) isAnchored(ctx context.Context, s *Snapshot) (bool, error) {
 
 // advance returns s with the markers after it applied.
 func (c *Catalog) advance(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	return c.advancePast(ctx, s, s.Version)
+}
+
+// advancePast is advance when the markers up to a version are known to be there.
+func (c *Catalog) advancePast(ctx context.Context, s *Snapshot, known int64) (*Snapshot, error) {
 	next := s
-	err := c.readMarkersAfter(ctx, s, func(m marker) error {
+	err := c.readMarkersAfter(ctx, s, known, func(m marker) error {
 		if next == s {
 			next = s.clone()
 		}
@@ -168,17 +181,33 @@ func (c *Catalog) advance(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 	return next, err
 }
 
-func (c *Catalog) readMarkersAfter(ctx context.Context, s *Snapshot, apply func(marker) error) error {
-	for version := s.Version + 1; ; version++ {
-		name := markerName(s.Table, version)
-		m, written, err := c.readDatedMarker(ctx, name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if err != nil {
-			return err
+// readMarkersAfter may fetch several at once: those up to the known version and
+// the one after it, or else as many again as it has found.
+func (c *Catalog) readMarkersAfter(ctx context.Context, s *Snapshot, known int64, apply func(marker) error) error {
+	type fetched struct {
+		marker  marker
+		written time.Time
+		err     error
+	}
+	fetch := func(name string) (f fetched) {
+		f.marker, f.written, f.err = c.readDatedMarker(ctx, name)
+		return f
+	}
+	for table, start, last := s.Table, s.Version, s.Version; ; {
+		names := make([]string, min(max(known-last, last-start-1, 0)+1, int64(c.requestsAtOnce())))
+		for i := range names {
+			last++
+			names[i] = markerName(table, last)
 		}
-		if err := apply(m.landedAt(written)); err != nil {
-			return c.unreadable(name, err)
+		for i, f := range askEach(c, names, fetch) {
+			if errors.Is(f.err, fs.ErrNotExist) {
+				return nil
+			} else if f.err != nil {
+				return f.err
+			}
+			if err := apply(f.marker.landedAt(f.written)); err != nil {
+				return c.unreadable(names[i], err)
+			}
 		}
 	}
 }

@@ -87,7 +87,7 @@ func (r *race) awaitTurn(ctx context.Context) (isFree bool, err error) {
 // readWinners is catchUp in place.
 func (r *race) readWinners(ctx context.Context) error {
 	s, start, now := r.table, *r.table, r.Now()
-	err := r.readMarkersAfter(ctx, s, func(m marker) error {
+	err := r.readMarkersAfter(ctx, s, s.Version, func(m marker) error {
 		if extra := m[0].CommitInfo.Logpond; extra != nil {
 			for _, source := range extra.Sources {
 				r.suspects = append(r.suspects, source.ID)

@@ -56,6 +56,7 @@ func (c *cleaning) sweep(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 // folders with none that is, the deepest first. It reports whether it found one that is.
 func (c *cleaning) walk(ctx context.Context, s *Snapshot, folder string, depth int, old, folders *[]store.Entry) (inUse bool, err error) {
 	entries, err := c.store.List(ctx, path.Join(c.table, folder))
+	flat, isFlat := c.store.(store.Flat)
 	for _, entry := range entries {
 		name := entry.Name
 		entry.Name = path.Join(folder, name)
@@ -63,6 +64,10 @@ func (c *cleaning) walk(ctx context.Context, s *Snapshot, folder string, depth i
 		case s.Files[entry.Name] != nil:
 			inUse = true
 		case entry.IsLink || entry.IsSpecial:
+		case entry.IsDir && isFlat && ownFolders[0].MatchString(name):
+			if err := c.walkFlat(ctx, flat, s, name, old); err != nil {
+				return false, err
+			}
 		case entry.IsDir && depth < len(ownFolders) && ownFolders[depth].MatchString(name):
 			used, err := c.walk(ctx, s, entry.Name, depth+1, old, folders)
 			if err != nil {
@@ -71,11 +76,15 @@ func (c *cleaning) walk(ctx context.Context, s *Snapshot, folder string, depth i
 			if inUse = inUse || used; !used {
 				*folders = append(*folders, entry)
 			}
-		case !entry.IsDir && depth > 0 && ownDataFile.MatchString(name) && entry.ModTime.Before(c.cutoff):
+		case !entry.IsDir && depth > 0 && c.isOldDataFile(name, entry):
 			*old = append(*old, entry)
 		}
 	}
 	return inUse, err
+}
+
+func (c *cleaning) isOldDataFile(name string, entry store.Entry) bool {
+	return ownDataFile.MatchString(name) && entry.ModTime.Before(c.cutoff)
 }
 
 // listOldRetired adds the files of retired positions that have had a successor for the grace period, or were never committed.

@@ -25,7 +25,7 @@ var (
 // locationOf reads a path that is not LOCAL. As in Hive, an absolute one is on the warehouse's own file system.
 func (w *Warehouse) locationOf(path hive.Path) (string, error) {
 	if err := locate.CheckQuotable(path.Text); err != nil {
-		return "", err // without the statement's line, which has the secret
+		return "", path.At.Errorf("%w", err)
 	}
 	switch url := urlSyntax.FindStringSubmatch(path.Text); {
 	case url == nil && strings.HasPrefix(path.Text, "/"):

@@ -53,33 +53,42 @@ func TestIntegrationCollectThroughKills(t *testing.T) {
 func TestIntegrationCollectThroughOutage(t *testing.T) {
 	withBothRotations(t, func(t *testing.T, method string) {
 		cluster := testenv.StartCluster(t)
-		s := newSite(t, cluster.URL+"/logs")
-		logs, d := s.newRotatedLogs(method), s.newDaemon(quickRoll, rotatedLogGlobs...)
-		deleteOldOnceSpooled := func() {
-			d.awaitMetric("logpond_spool_bytes", isPositive)
-			time.Sleep(timeToSpool)
-			logs.deleteOld()
-		}
-
-		d.start()
-		logs.busyDuring(func() {
-			d.killRepeatedly(20, 600*time.Millisecond)
-			d.awaitMetric("logpond_rows_total", isPositive)
-			cluster.Run(t, "kill", "namenode")
-			time.Sleep(2 * time.Second)
-		})
-		deleteOldOnceSpooled()
-
-		// These collectors never reach the warehouse, and some live long enough to be killed as they spool.
-		logs.busyDuring(func() { d.killRepeatedly(5, 4*time.Second) })
-		deleteOldOnceSpooled()
-
-		logs.busyDuring(func() {
-			d.killRepeatedly(1, time.Second)
-			cluster.Run(t, "restart", "namenode")
-			d.awaitMetric("logpond_rows_total", isPositive)
-			d.killRepeatedly(20, 600*time.Millisecond)
-		})
-		logs.expectCollectedOnce(d)
+		checkOutage(t, cluster.URL+"/logs", method, 20, func() { cluster.Run(t, "kill", "namenode") }, func() { cluster.Run(t, "restart", "namenode") })
 	})
+	t.Run("s3", func(t *testing.T) {
+		minio := testenv.StartMinIO(t)
+		checkOutage(t, minio.URL+"/logs", "create", 5, func() { minio.Run(t, "stop") }, func() { minio.Run(t, "start") })
+	})
+}
+
+// checkOutage kills a collector the given number of times before an outage, and again after it.
+func checkOutage(t *testing.T, warehouse, method string, kills int, stopStore, startStore func()) {
+	s := newSite(t, warehouse)
+	logs, d := s.newRotatedLogs(method), s.newDaemon(quickRoll, rotatedLogGlobs...)
+	deleteOldOnceSpooled := func() {
+		d.awaitMetric("logpond_spool_bytes", isPositive)
+		time.Sleep(timeToSpool)
+		logs.deleteOld()
+	}
+
+	d.start()
+	logs.busyDuring(func() {
+		d.killRepeatedly(kills, 600*time.Millisecond)
+		d.awaitMetric("logpond_rows_total", isPositive)
+		stopStore()
+		time.Sleep(2 * time.Second)
+	})
+	deleteOldOnceSpooled()
+
+	// These collectors never reach the warehouse, and some live long enough to be killed as they spool.
+	logs.busyDuring(func() { d.killRepeatedly(kills/4, 4*time.Second) })
+	deleteOldOnceSpooled()
+
+	logs.busyDuring(func() {
+		d.killRepeatedly(1, time.Second)
+		startStore()
+		d.awaitMetric("logpond_rows_total", isPositive)
+		d.killRepeatedly(kills, 600*time.Millisecond)
+	})
+	logs.expectCollectedOnce(d)
 }

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"logpond/internal/testenv"
 	"logpond/warehouse"
 )
 
@@ -115,8 +114,10 @@ func (s *site) keepReading(ctx context.Context) (answers int, err error) {
 	return answers, err
 }
 
-func TestIntegrationUpkeepThroughKills(t *testing.T) {
-	s := newSite(t, testenv.HDFS(t))
+func TestIntegrationUpkeepThroughKills(t *testing.T) { onRemoteStores(t, checkUpkeepThroughKills) }
+
+func checkUpkeepThroughKills(t *testing.T, location string) {
+	s := newSite(t, location)
 	hosts := []string{"node1", "node2", "node3", "node4"}
 	appendToEach := func() {
 		for i, host := range hosts {

@@ -9,17 +9,24 @@ import (
 	"logpond/internal/testenv"
 )
 
-func onBothStores(t *testing.T, test func(t *testing.T, warehouse string)) {
+func onEachStore(t *testing.T, test func(t *testing.T, warehouse string)) {
 	t.Run("local", func(t *testing.T) { test(t, t.TempDir()) })
+	onRemoteStores(t, test)
+}
+
+func onRemoteStores(t *testing.T, test func(t *testing.T, warehouse string)) {
 	t.Run("hdfs", func(t *testing.T) { test(t, testenv.HDFS(t)) })
+	t.Run("s3", func(t *testing.T) { test(t, testenv.S3(t)) })
 }
 
 func TestIntegrationKilledLoads(t *testing.T) {
-	onBothStores(t, func(t *testing.T, warehouse string) { checkKills(t, warehouse, 100) })
+	t.Run("local", func(t *testing.T) { checkKills(t, t.TempDir(), 100) })
+	t.Run("hdfs", func(t *testing.T) { checkKills(t, testenv.HDFS(t), 100) })
+	t.Run("s3", func(t *testing.T) { checkKills(t, testenv.S3(t), 30) })
 }
 
 func TestIntegrationRacingLoads(t *testing.T) {
-	onBothStores(t, func(t *testing.T, warehouse string) { checkRace(t, warehouse, 4) })
+	onEachStore(t, func(t *testing.T, warehouse string) { checkRace(t, warehouse, 4) })
 }
 
 func TestIntegrationUnreachableHDFS(t *testing.T) {

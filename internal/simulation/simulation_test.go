@@ -163,7 +163,15 @@ func (s *simulation) newActor(role string, number int) *actor {
 
 func (a *actor) restart() {
 	a.faulty = &storetest.Faulty{Store: a.store, Before: a.before, After: a.after}
-	a.process, a.catalog = a.start(a.faulty), catalog.New(a.faulty)
+	a.process, a.catalog = a.start(a.view()), catalog.New(a.view())
+}
+
+// view makes every fourth seed take the catalog's ways for S3.
+func (a *actor) view() store.Store {
+	if a.seed%4 == 3 {
+		return storetest.AsFlat(a.faulty)
+	}
+	return a.faulty
 }
 
 func (a *actor) run(pause time.Duration, act func(*actor) error) {
@@ -219,7 +227,7 @@ func (a *actor) logAndIngest() error {
 // readSlowly opens the table afresh, and is in for trouble from its first call.
 func (a *actor) readSlowly() error {
 	a.inSpell.Store(true)
-	return a.read(catalog.New(a.faulty), a.faulty)
+	return a.read(catalog.New(a.view()), a.faulty)
 }
 
 func (a *actor) doUpkeep() error {

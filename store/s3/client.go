@@ -27,8 +27,7 @@ func (s *Store) configure(ctx context.Context, settings Settings) error {
 		config.WithRegion(settings.Region),
 		config.WithDefaultRegion("us-east-1"), // which names a bucket's own
 		config.WithSharedConfigProfile(settings.Profile),
-		config.WithLogger(logging.Nop{}),
-		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }))
+		config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return fmt.Errorf("%s; check s3.profile, the AWS_ variables and ~/.aws/config", scrub(err.Error(), aws.Credentials{}))
 	}

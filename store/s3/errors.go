@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -69,11 +71,17 @@ func (s *Store) explain(err error, keys aws.Credentials) error {
 		f.bucketRegion = answer.Response.Header.Get("X-Amz-Bucket-Region")
 	}
 	switch {
-	case isRefusal:
+	// For an answer that is not in S3's form, the SDK makes up a refusal from its status.
+	case isRefusal && !slices.Contains([]string{"UnknownError", strings.ReplaceAll(http.StatusText(f.status), " ", "")}, refusal.ErrorCode()):
 		f.code = refusal.ErrorCode()
 		cause = s.explainRefusal(f, scrub(refusal.ErrorMessage(), keys)) + " (" + scrub(f.code, keys) + ")"
+		if f.code == "ExpiredToken" && keys.CanExpire { // their renewal is late
+			f.meaning = store.ErrAway
+		}
 	case mayPass(f.status):
 		cause, f.meaning = fmt.Sprintf("HTTP status %d", f.status), store.ErrAway
+	case f.status >= http.StatusMultipleChoices && !isCutShort(err):
+		cause = fmt.Sprintf("%v, but with HTTP status %d; %s", errNotS3, f.status, checkEndpoint)
 	case errors.Is(err, errNotS3), f.status != 0 && !isCutShort(err):
 		cause = fmt.Sprintf("%v; %s", errNotS3, checkEndpoint)
 	default:
@@ -106,18 +114,15 @@ func (s *Store) explainRefusal(f *failure, message string) string {
 	case "AccessDenied":
 		f.meaning = fs.ErrPermission
 		return message + "; check what the policies allow these credentials"
-	case "PermanentRedirect", "TemporaryRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
+	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
 		return message + "; give the bucket's region in s3.region or AWS_REGION"
 	case "RequestTimeTooSkewed":
 		return "its clock and this machine's are too far apart"
 	case "ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "IncompleteBody", "BadDigest", "SlowDown", "InternalError":
 		f.meaning = store.ErrAway
 	}
-	switch {
-	case mayPass(f.status):
+	if mayPass(f.status) {
 		f.meaning = store.ErrAway
-	case f.code == "UnknownError" || f.code == "" || message == http.StatusText(f.status):
-		return fmt.Sprintf("%v, but with HTTP status %d; %s", errNotS3, f.status, checkEndpoint)
 	}
 	return message
 }

@@ -20,8 +20,8 @@ import (
 const (
 	// headSize is fetched by Open: about what can be sent in the time that a request takes.
 	headSize = 256 << 10
-	// After a seek, a request asks for leastRange. Each that follows on asks for
-	// rangeGrowth times as much, so a long read takes few and a short one wastes little.
+	// A request asks for rangeGrowth times what was read since the last seek, and at
+	// least leastRange. A long read thus takes few requests, and a short one wastes little.
 	leastRange, rangeGrowth = 64 << 10, 32
 )
 
@@ -36,11 +36,12 @@ type file struct {
 	etag   string
 	head   []byte
 	offset int64
+	sought int64 // where the present run of reads began
 	closed bool
 
-	// The latest request was for the bytes from start to end, and body has those from next on, unless it is nil.
-	body             io.ReadCloser
-	start, next, end int64
+	// The latest request's body has the bytes from next to end, unless it is nil.
+	body      io.ReadCloser
+	next, end int64
 }
 
 // Open implements store.Store. Reads fail once ctx ends. A folder counts as missing.
@@ -73,7 +74,6 @@ func (f *file) fetchHead() error {
 	}
 	f.entry = store.Entry{Name: path.Base(f.name), Size: size, ModTime: aws.ToTime(answer.LastModified)}
 	f.etag, f.head = aws.ToString(answer.ETag), make([]byte, min(size, headSize))
-	f.end = int64(len(f.head))
 	return fill(f.head, answer.Body)
 }
 
@@ -147,10 +147,7 @@ func (f *file) readWaiting(p []byte) (n int) {
 // readAnew reads the first bytes of a new request. What a later failure cuts short thus gets a fresh run of retries.
 func (f *file) readAnew(p []byte) (int, error) {
 	f.hangUp()
-	length := max(leastRange, int64(len(p)))
-	if f.offset == f.end {
-		length = max(length, rangeGrowth*(f.end-f.start))
-	}
+	length := max(leastRange, int64(len(p)), rangeGrowth*(f.offset-f.sought))
 	end := min(f.offset+length, f.entry.Size)
 	answer, err := f.get(byteRange(f.offset, end))
 	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
@@ -173,7 +170,7 @@ func (f *file) readAnew(p []byte) (int, error) {
 		answer.Body.Close()
 		return 0, err
 	}
-	f.body, f.start, f.next, f.end = answer.Body, start, start+int64(len(p)), end
+	f.body, f.next, f.end = answer.Body, start+int64(len(p)), end
 	return len(p), nil
 }
 
@@ -199,7 +196,9 @@ func (f *file) Seek(offset int64, whence int) (int64, error) {
 	if offset < 0 {
 		return f.offset, f.store.describe("seek in", f.name, fs.ErrInvalid)
 	}
-	f.offset = offset
+	if offset != f.offset {
+		f.offset, f.sought = offset, offset
+	}
 	return offset, nil
 }
 

@@ -1,13 +1,44 @@
 package storetest
 
 import (
+	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"logpond/store"
 )
+
+// AsFlat lets code that treats a store.Flat differently be tested on any store.
+func AsFlat(s store.Store) store.Flat { return flattened{s} }
+
+type flattened struct{ store.Store }
+
+func (s flattened) ListBelow(ctx context.Context, dir, after string) (files []store.Entry, err error) {
+	entries, err := s.List(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if !entry.IsDir {
+			files = append(files, entry)
+			continue
+		}
+		inner, err := s.ListBelow(ctx, path.Join(dir, entry.Name), "")
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range inner {
+			file.Name = entry.Name + "/" + file.Name
+			files = append(files, file)
+		}
+	}
+	slices.SortFunc(files, func(a, b store.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return slices.DeleteFunc(files, func(file store.Entry) bool { return file.Name <= after }), nil
+}
 
 func testFoldersAreOnlyNames(t *testing.T, s store.Store) {
 	Must(t, s.Put(t.Context(), "folder/file", []byte("x")))

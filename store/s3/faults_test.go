@@ -1,0 +1,199 @@
+package s3
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"logpond/internal/testenv"
+	"logpond/store"
+	"logpond/store/storetest"
+)
+
+func TestServerThatIgnoresConditionsIsOnlyRead(t *testing.T) {
+	bucket := newFake()
+	bucket.ignoresCondition, bucket.objects["/bucket/root/marker"] = true, []byte("first")
+	s := storeOn(t, bucket.ServeHTTP, patient)
+	ctx := t.Context()
+	for _, err := range []error{s.PutIfAbsent(ctx, "marker", nil), s.Put(ctx, "marker", nil), s.Replace(ctx, "marker", nil), s.Delete(ctx, "marker")} {
+		expectError(t, err, "If-None-Match", "s3.endpoint")
+	}
+	storetest.ExpectContent(t, s, "marker", []byte("first"))
+}
+
+func TestConditionsAreCheckedByOneRequestAndOnlyBeforeAWrite(t *testing.T) {
+	bucket := newFake()
+	storetest.Must(t, storeOn(t, bucket.ServeHTTP, patient).Put(t.Context(), "a", nil))
+	bucket.takeRequests()
+	s := storeOn(t, bucket.ServeHTTP, patient)
+	storetest.ExpectContent(t, s, "a", nil)
+	if got := bucket.takeRequests(); slices.ContainsFunc(got, func(r string) bool { return !strings.HasPrefix(r, "GET") }) {
+		t.Errorf("reading sent %q", got)
+	}
+	storetest.Must(t, errors.Join(s.Put(t.Context(), "b", nil), s.PutIfAbsent(t.Context(), "c", nil)))
+	if got := bucket.takeRequests(); len(got) != 3 {
+		t.Errorf("two writes sent %q", got)
+	}
+	bucket.ignoresCondition, s.conditions.passed = true, time.Now().Add(-checkLasts)
+	expectError(t, s.Put(t.Context(), "d", nil), "If-None-Match")
+}
+
+// halfReply sends the first half of next's answer.
+func halfReply(w http.ResponseWriter, r *http.Request, next http.Handler) {
+	whole := httptest.NewRecorder()
+	next.ServeHTTP(whole, r)
+	for name, values := range whole.Header() {
+		w.Header()[name] = values
+	}
+	w.WriteHeader(whole.Code)
+	_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2])
+	w.(http.Flusher).Flush()
+}
+
+func TestFaultsAreRiddenOut(t *testing.T) {
+	type fault func(w http.ResponseWriter, r *http.Request, next http.Handler)
+	refusal := func(status int, code string) fault {
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			testenv.RefuseAsS3(w, status, code, "Try again")
+		}
+	}
+	for name, fault := range map[string]fault{
+		"throttled": refusal(http.StatusServiceUnavailable, "SlowDown"),
+		"conflict":  refusal(http.StatusConflict, "ConditionalRequestConflict"),
+		"internal":  refusal(http.StatusInternalServerError, "InternalError"),
+		"gateway": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			http.Error(w, "<html><hr>", http.StatusBadGateway)
+		},
+		"lost reply": func(_ http.ResponseWriter, r *http.Request, next http.Handler) { testenv.LoseReply(r, next) },
+		"cut short": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			halfReply(w, r, next)
+			panic(http.ErrAbortHandler)
+		},
+		"stalled": func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			halfReply(w, r, next)
+			<-r.Context().Done()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var count atomic.Int64
+			bucket := newFake()
+			s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+				if count.Add(1)%2 == 0 {
+					fault(w, r, bucket)
+				} else {
+					bucket.ServeHTTP(w, r)
+				}
+			}, limits{firstContact: time.Minute, stall: 200 * time.Millisecond, outage: time.Minute})
+			data := storetest.Noise(1 << 20)
+			// After a lost reply the put finds its own object.
+			if err := s.PutIfAbsent(t.Context(), "file", data); !errors.Is(err, fs.ErrExist) {
+				storetest.Must(t, err)
+			}
+			if err := s.PutIfAbsent(t.Context(), "file", nil); !errors.Is(err, fs.ErrExist) {
+				t.Errorf("the second put: got %v, want fs.ErrExist", err)
+			}
+			storetest.ExpectContent(t, s, "file", data)
+			storetest.ExpectNames(t, s, "empty")
+			storetest.Must(t, s.Delete(t.Context(), "file"))
+		})
+	}
+}
+
+func TestRetriesEnd(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/bucket/root/busy":
+			testenv.RefuseAsS3(w, http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate.")
+		case "/bucket/root/private":
+			testenv.RefuseAsS3(w, http.StatusForbidden, "AccessDenied", "Access Denied")
+		case "/bucket/root/frozen":
+			cancel()
+			<-r.Context().Done()
+		default:
+			newFake().ServeHTTP(w, r)
+		}
+	}, limits{firstContact: time.Minute, stall: time.Minute, outage: 50 * time.Millisecond})
+	for name, want := range map[string]error{"busy": store.ErrAway, "private": fs.ErrPermission, "missing": fs.ErrNotExist} {
+		if _, err := s.Open(ctx, name); !errors.Is(err, want) || strings.Contains(err.Error(), "retried") != (name == "busy") {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		}
+	}
+	if _, err := s.Open(ctx, "frozen"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want context.Canceled", err)
+	}
+}
+
+func TestReadsNeverMixVersions(t *testing.T) {
+	s := storeOn(t, newFake().ServeHTTP, patient)
+	for _, size := range []int{10, 2 * headSize, 3 * headSize} {
+		storetest.Must(t, s.Put(t.Context(), "file", storetest.Noise(2*headSize)))
+		f, err := s.Open(t.Context(), "file")
+		storetest.Must(t, err)
+		storetest.Must(t, s.Put(t.Context(), "file", make([]byte, size)))
+		if _, err := io.ReadAll(f); !errors.Is(err, errReplaced) {
+			t.Errorf("replaced by %d bytes: got %v", size, err)
+		}
+	}
+}
+
+func TestReadsFetchLittleMoreThanTheyUse(t *testing.T) {
+	bucket, data := newFake(), storetest.Noise(16<<20)
+	bucket.objects["/bucket/root/file"] = data
+	s := storeOn(t, bucket.ServeHTTP, patient)
+	f, err := s.Open(t.Context(), "file")
+	storetest.Must(t, err)
+	defer f.Close()
+	bucket.takeRequests()
+	offsets := []int{9 << 20, 9<<20 + 5000, 1 << 20, 7, headSize - 50, 15 << 20, 2 << 20, len(data) - 100}
+	for _, offset := range offsets {
+		got := make([]byte, 100)
+		_, err := f.Seek(int64(offset), io.SeekStart)
+		storetest.Must(t, err)
+		if _, err = io.ReadFull(f, got); err != nil || !bytes.Equal(got, data[offset:][:100]) {
+			t.Fatalf("wrong bytes at %d (%v)", offset, err)
+		}
+	}
+	asked := 0
+	for _, request := range bucket.takeRequests() {
+		var first, last int
+		_, err := fmt.Sscanf(request, "GET /bucket/root/file bytes=%d-%d", &first, &last)
+		storetest.Must(t, err)
+		asked += last + 1 - first
+	}
+	if asked > len(offsets)*leastRange {
+		t.Errorf("%d small reads asked for %d bytes", len(offsets), asked)
+	}
+
+	_, err = f.Seek(0, io.SeekStart)
+	storetest.Must(t, err)
+	var whole bytes.Buffer
+	_, err = io.Copy(struct{ io.Writer }{&whole}, f)
+	if requests := bucket.takeRequests(); err != nil || !bytes.Equal(whole.Bytes(), data) || len(requests) > 3 {
+		t.Errorf("read %d bytes in %q (%v)", whole.Len(), requests, err)
+	}
+}
+
+func TestListingInAmazonsForm(t *testing.T) {
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		rest := `<IsTruncated>true</IsTruncated><NextContinuationToken>more</NextContinuationToken>
+			<Contents><Key>root/</Key></Contents><Contents><Key>root/a+b%2B%01</Key></Contents>`
+		if r.URL.Query().Get("continuation-token") == "more" {
+			rest = `<IsTruncated>false</IsTruncated><Contents><Key>root/c.log</Key></Contents>
+				<CommonPrefixes><Prefix>root//</Prefix></CommonPrefixes><CommonPrefixes><Prefix>root/c/</Prefix></CommonPrefixes>`
+		}
+		fmt.Fprintf(w, "<ListBucketResult><EncodingType>url</EncodingType>%s</ListBucketResult>", rest)
+	}, patient)
+	storetest.ExpectNames(t, s, ".", "", "a b+\x01", "c", "c.log")
+}

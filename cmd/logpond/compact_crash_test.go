@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"logpond/internal/testenv"
 	"logpond/warehouse"
 )
 
@@ -114,9 +115,12 @@ func (s *site) keepReading(ctx context.Context) (answers int, err error) {
 	return answers, err
 }
 
-func TestIntegrationUpkeepThroughKills(t *testing.T) { onRemoteStores(t, checkUpkeepThroughKills) }
+func TestIntegrationUpkeepThroughKills(t *testing.T) {
+	t.Run("hdfs", func(t *testing.T) { checkUpkeepThroughKills(t, testenv.HDFS(t), *turmoil) })
+	t.Run("s3", func(t *testing.T) { checkUpkeepThroughKills(t, testenv.S3(t), *turmoil/2) })
+}
 
-func checkUpkeepThroughKills(t *testing.T, location string) {
+func checkUpkeepThroughKills(t *testing.T, location string, turmoil time.Duration) {
 	s := newSite(t, location)
 	hosts := []string{"node1", "node2", "node3", "node4"}
 	appendToEach := func() {
@@ -168,8 +172,8 @@ func checkUpkeepThroughKills(t *testing.T, location string) {
 	hasProvedItself := func() bool {
 		return min(int64(kills), compactors.killed.Load(), reader.killed.Load(), reader.finished.Load(), merges.Load(), cleanUps.Load()) > 0
 	}
-	for !t.Failed() && (time.Since(started) < *turmoil || !hasProvedItself()) {
-		if time.Since(started) > *turmoil+patience {
+	for !t.Failed() && (time.Since(started) < turmoil || !hasProvedItself()) {
+		if time.Since(started) > turmoil+patience {
 			t.Error("too little happened")
 		}
 		appendToEach()

@@ -9,25 +9,16 @@ import (
 	"logpond/internal/testenv"
 )
 
-func onEachStore(t *testing.T, test func(t *testing.T, warehouse string)) {
-	t.Run("local", func(t *testing.T) { test(t, t.TempDir()) })
-	onRemoteStores(t, test)
+// onEachStore runs a test a number of times, which is smaller on S3 to keep the suite short.
+func onEachStore(t *testing.T, times int, test func(t *testing.T, warehouse string, times int)) {
+	t.Run("local", func(t *testing.T) { test(t, t.TempDir(), times) })
+	t.Run("hdfs", func(t *testing.T) { test(t, testenv.HDFS(t), times) })
+	t.Run("s3", func(t *testing.T) { test(t, testenv.S3(t), max(times/5, 2)) })
 }
 
-func onRemoteStores(t *testing.T, test func(t *testing.T, warehouse string)) {
-	t.Run("hdfs", func(t *testing.T) { test(t, testenv.HDFS(t)) })
-	t.Run("s3", func(t *testing.T) { test(t, testenv.S3(t)) })
-}
+func TestIntegrationKilledLoads(t *testing.T) { onEachStore(t, 100, checkKills) }
 
-func TestIntegrationKilledLoads(t *testing.T) {
-	t.Run("local", func(t *testing.T) { checkKills(t, t.TempDir(), 100) })
-	t.Run("hdfs", func(t *testing.T) { checkKills(t, testenv.HDFS(t), 100) })
-	t.Run("s3", func(t *testing.T) { checkKills(t, testenv.S3(t), 30) })
-}
-
-func TestIntegrationRacingLoads(t *testing.T) {
-	onEachStore(t, func(t *testing.T, warehouse string) { checkRace(t, warehouse, 4) })
-}
+func TestIntegrationRacingLoads(t *testing.T) { onEachStore(t, 4, checkRace) }
 
 func TestIntegrationUnreachableHDFS(t *testing.T) {
 	cluster := testenv.StartCluster(t)

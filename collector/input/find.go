@@ -60,9 +60,10 @@ type Finder struct {
 	Inputs   []Input
 	Problems []error // what could not be found or listed
 
-	stores     map[string]store.Store // by root
-	seen       map[string]bool
-	workingDir string
+	stores      map[string]store.Store // by root
+	unreachable map[string]bool        // roots, each of which costs one wait and one problem
+	seen        map[string]bool
+	workingDir  string
 }
 
 var urlRoot = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]*://[^/]*`)
@@ -82,9 +83,13 @@ func (f *Finder) Add(ctx context.Context, arg string) {
 	if root == "" && f.addPipe(rest) {
 		return
 	}
+	if f.unreachable[root] {
+		return
+	}
 	w := walk{Finder: f, root: root}
 	var err error
 	if w.store, err = f.open(ctx, root); err != nil {
+		f.unreachable[root] = true
 		f.Problems = append(f.Problems, err)
 		return
 	}
@@ -150,7 +155,7 @@ func (f *Finder) addPipe(name string) bool {
 
 func (f *Finder) open(ctx context.Context, root string) (store.Store, error) {
 	if f.stores == nil {
-		f.stores, f.seen = map[string]store.Store{}, map[string]bool{}
+		f.stores, f.unreachable, f.seen = map[string]store.Store{}, map[string]bool{}, map[string]bool{}
 		f.workingDir, _ = os.Getwd() // without one, relative paths are not found
 	}
 	if s := f.stores[root]; s != nil {

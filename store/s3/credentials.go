@@ -3,7 +3,6 @@ package s3
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/smithy-go"
 
 	"logpond/store"
 )
@@ -36,7 +36,9 @@ func (s *Store) currentKeys(ctx context.Context) (aws.Credentials, error) {
 		return keys, errors.New("the profile's credential_process failed, or printed no valid credentials")
 	}
 	f := &failure{text: "cannot get AWS credentials: " + scrub(err.Error(), keys) + "; check the role's AWS_ variables, or the profile (s3.profile, AWS_PROFILE)"}
-	if _, unanswered := errors.AsType[*url.Error](err); unanswered || brief.Err() != nil || statusOf(err) >= http.StatusInternalServerError {
+	_, isUnanswered := errors.AsType[*url.Error](err)
+	refusal, isRefusal := errors.AsType[smithy.APIError](err)
+	if isUnanswered || brief.Err() != nil || mayPass(statusOf(err)) || isRefusal && refusal.ErrorFault() == smithy.FaultServer {
 		f.meaning = store.ErrAway
 	}
 	return keys, f

@@ -1,0 +1,83 @@
+//go:build integration
+
+package main
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"logpond/internal/testenv"
+)
+
+// The transcripts have an empty prefix in $S3, and commands to put and delete objects in it.
+func TestIntegrationS3Scripts(t *testing.T) {
+	client := testenv.S3Client(t)
+	keyOf := func(url string) *string { return new(strings.TrimPrefix(url, "s3://"+testenv.S3Bucket+"/")) }
+	ignoring := testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		if r.Header.Get("If-None-Match") == "" { // the header is signed, so it cannot just be taken off
+			minio.ServeHTTP(w, r)
+		}
+	})
+	readOnly := testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		if r.Method != http.MethodGet {
+			t.Errorf("a reader sent %s %s", r.Method, r.URL.Path)
+		}
+		minio.ServeHTTP(w, r)
+	})
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/s3",
+		Setup: func(env *testscript.Env) error {
+			for name, value := range testenv.AWSVariables() {
+				env.Setenv(name, value)
+			}
+			prefix := testenv.S3(t)
+			env.Vars = append(env.Vars, "TZ=UTC", "S3="+prefix, "PREFIX="+*keyOf(prefix), "IGNORING="+ignoring, "READ_ONLY="+readOnly,
+				"LOGPOND_CACHE_DIR="+env.WorkDir+"/cache", "LOGPOND_SPOOL_DIR="+env.WorkDir+"/spool")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"put": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: new(testenv.S3Bucket), Key: keyOf(args[1]), Body: strings.NewReader(ts.ReadFile(args[0]))})
+				ts.Check(err)
+			},
+			"delete": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, err := client.DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: new(testenv.S3Bucket), Key: keyOf(args[0])})
+				ts.Check(err)
+			},
+		},
+	})
+}
+
+func TestIntegrationRacingLoadsOnFaultyS3(t *testing.T) {
+	var throttled, lostCommits atomic.Int64
+	warehouse := testenv.S3(t)
+	t.Setenv("AWS_ENDPOINT_URL", testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+		isCommit := r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".json")
+		switch dice := rand.N(30); {
+		case r.URL.Query().Has("max-keys"): // the first request has too little patience for a run of bad luck
+		case dice == 0:
+			throttled.Add(1)
+			testenv.RefuseAsS3(w, http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate.")
+			return
+		case isCommit && dice < 5:
+			testenv.RefuseAsS3(w, http.StatusConflict, "ConditionalRequestConflict", "A conflicting operation is in progress.")
+			return
+		case isCommit && dice < 15:
+			lostCommits.Add(1)
+			testenv.LoseReply(r, minio)
+		case dice == 1:
+			testenv.LoseReply(r, minio)
+		}
+		minio.ServeHTTP(w, r)
+	}))
+	checkRace(t, warehouse, 1)
+	if throttled.Load() == 0 || lostCommits.Load() == 0 {
+		t.Errorf("only %d requests were throttled, and %d commits lost their replies", throttled.Load(), lostCommits.Load())
+	}
+}

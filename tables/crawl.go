@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"strconv"
 	"unicode/utf8"
+
+	"logpond/internal/eight"
 )
 
 var crawlFormat = format{
@@ -41,13 +43,10 @@ const (
 // plainHostEnd returns the end of the lower-case letters, digits, dots and hyphens from at on,
 // which it reads eight at a time. It may stop short near the end of text.
 func plainHostEnd(text []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
 		word := binary.LittleEndian.Uint64(text[at : at+8])
-		within := func(low, high uint64) uint64 {
-			return (word&^highs + ones*(0x80-low)) &^ (word&^highs + ones*(0x7f-high))
-		}
-		if others := (word | ^(within('-', '.') | within('0', '9') | within('a', 'z'))) & highs; others != 0 {
+		plain := eight.Within(word, '-', '.') | eight.Within(word, '0', '9') | eight.Within(word, 'a', 'z')
+		if others := (word | ^plain) & eight.HighBits; others != 0 {
 			return at + bits.TrailingZeros64(others)/8
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"logpond/internal/eight"
 )
 
 // Hasher hashes words. Indexes store the hashes, so they must never change. It is for one goroutine.
@@ -28,8 +30,8 @@ func (h *Hasher) Append(hashes []uint32, value []byte, seed uint64) []uint32 {
 	for base := 0; base <= len(text); base += 64 {
 		var mask uint64
 		for at := base; at < min(base+64, len(text)); at += 8 {
-			eight := binary.LittleEndian.Uint64(padded[at:])
-			isWord := within(eight, 'a', 'z') | within(eight, '0', '9') | eight&highBits
+			chunk := binary.LittleEndian.Uint64(padded[at:])
+			isWord := eight.Within(chunk, 'a', 'z') | eight.Within(chunk, '0', '9') | chunk&eight.HighBits
 			const gather = 0x0102040810204080 // moves the low bit of each byte into the top byte
 			mask |= (isWord >> 7) * gather >> 56 << ((at - base) & 63)
 		}

@@ -8,30 +8,24 @@ import (
 	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
+
+	"logpond/internal/eight"
 )
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
-const eachByte, highBits = 0x0101010101010101, 0x8080808080808080
-
-// within sets the high bit of each ASCII byte that is from low to high.
-func within(eight uint64, low, high byte) uint64 {
-	eight &^= highBits
-	return (eight + eachByte*uint64(0x80-low)) &^ (eight + eachByte*uint64(0x7f-high)) & highBits
-}
-
 // fold puts a value in one case, rune for rune, and reports whether it is ASCII.
 func fold(scratch, value []byte) (folded []byte, isASCII bool) {
 	folded = pad(append(scratch[:0], value...))
 	var all uint64
 	for rest := folded[:(len(folded)+7)&^7]; len(rest) >= 8; rest = rest[8:] {
-		eight := binary.LittleEndian.Uint64(rest)
-		all |= eight
-		binary.LittleEndian.PutUint64(rest, eight|within(eight, 'A', 'Z')>>2)
+		chunk := binary.LittleEndian.Uint64(rest)
+		all |= chunk
+		binary.LittleEndian.PutUint64(rest, chunk|eight.Within(chunk, 'A', 'Z')>>2)
 	}
-	if all&highBits == 0 {
+	if all&eight.HighBits == 0 {
 		return folded, true
 	}
 	return bytes.Map(foldRune, value), false

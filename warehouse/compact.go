@@ -5,9 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"math"
-	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -76,19 +73,6 @@ func (w *Warehouse) merge(ctx context.Context, s *catalog.Snapshot, groups [][]*
 		}
 	}
 	return nil
-}
-
-// limitMemory has the garbage collector work harder, rather than let the heap
-// double while a large file is built. It leaves alone a limit that is set already.
-func limitMemory(target int64) (lift func()) {
-	const besides, none = 48 << 20, math.MaxInt64
-	if debug.SetMemoryLimit(-1) != none {
-		return func() {}
-	}
-	inUse := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}} // by the catalog, and by a collector's other work
-	metrics.Read(inUse)
-	debug.SetMemoryLimit(int64(inUse[0].Value.Uint64()) + 4*target + besides)
-	return func() { debug.SetMemoryLimit(none) }
 }
 
 // cutBatch returns the groups for one marker, and the rest.

@@ -82,7 +82,6 @@ func (w *Warehouse) expireAndMerge(ctx context.Context, s *catalog.Snapshot, o U
 	if err := w.expire(ctx, s, horizon, o.DryRun, &result.Expired); err != nil {
 		return err
 	}
-	defer limitMemory(w.targetSize)()
 	// One merge may leave pieces for another, if its rows were far out of order.
 	for isFirst := true; ; isFirst = false {
 		if s, err = w.catalog.Snapshot(ctx, s.Table); err != nil {

@@ -56,7 +56,6 @@ the built-in format that fits. Loading the same files again adds only what is ne
 func runIngest(cmd *cobra.Command, request warehouse.IngestRequest) error {
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	go holdMemory(ctx)
 	defer context.AfterFunc(ctx, func() {
 		say(os.Stderr, "\nStopping. Another Ctrl-C ends it at once, with the table as last committed.")
 	})()

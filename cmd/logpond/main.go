@@ -25,6 +25,7 @@ func main() { os.Exit(run()) }
 func run() int {
 	// A closed pipe then fails the write, and temporary files are still removed.
 	signal.Ignore(syscall.SIGPIPE)
+	holdMemory()
 	err := newRootCommand().Execute()
 	switch {
 	case err == nil, errors.Is(err, syscall.EPIPE):

@@ -21,6 +21,12 @@ warehouse: ./data
 #   group: analysts
 #   mode: "0640"
 
+# Who Logpond is to HDFS. With Kerberos and no keytab, it uses kinit's ticket.
+# hdfs:
+#   user: etl                          # without Kerberos; by default $HADOOP_USER_NAME, or this user
+#   keytab: /etc/logpond/logpond.keytab
+#   principal: logpond/_HOST@EXAMPLE.COM   # by default the keytab's first
+
 # Where queries keep their copies of a remote warehouse's files.
 # cache:
 #   dir: /var/cache/logpond

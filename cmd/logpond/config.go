@@ -21,6 +21,7 @@ import (
 	"logpond/catalog"
 	"logpond/collector/follow"
 	"logpond/store"
+	"logpond/store/hdfs"
 	"logpond/store/locate"
 	"logpond/store/s3"
 	"logpond/tables"
@@ -40,7 +41,8 @@ type config struct {
 		Group string      `mapstructure:"group"`
 		Mode  fs.FileMode `mapstructure:"mode"`
 	} `mapstructure:"permissions"`
-	S3    s3.Settings `mapstructure:"s3"`
+	HDFS  hdfs.Settings `mapstructure:"hdfs"`
+	S3    s3.Settings   `mapstructure:"s3"`
 	Cache struct {
 		Dir  string   `mapstructure:"dir"`
 		Size byteSize `mapstructure:"size"`
@@ -123,7 +125,7 @@ func loadConfig(cmd *cobra.Command) (*config, error) {
 	if flag := cmd.Flags().Lookup("listen"); flag != nil {
 		err = errors.Join(err, v.BindPFlag("listen.http", flag), v.BindPFlag("listen.postgres", cmd.Flags().Lookup("pg-listen")))
 	}
-	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "s3.endpoint", "s3.region", "s3.profile", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
+	for _, key := range []string{"warehouse", "timezone", "permissions.group", "permissions.mode", "hdfs.user", "hdfs.keytab", "hdfs.principal", "s3.endpoint", "s3.region", "s3.profile", "cache.dir", "cache.size", "query.memory", "spool.dir"} {
 		err = errors.Join(err, v.BindEnv(key))
 	}
 	if err = errors.Join(err, v.BindEnv("forward.to"), bindTrino(v, cmd)); err != nil {
@@ -157,7 +159,7 @@ func (c *config) read(v *viper.Viper, file string) error {
 	if len(decoded.Unused) > 0 {
 		return fmt.Errorf("unknown key %s", strings.Join(slices.Sorted(slices.Values(decoded.Unused)), ", "))
 	}
-	for _, path := range []*string{&c.Warehouse, &c.Cache.Dir} {
+	for _, path := range []*string{&c.Warehouse, &c.Cache.Dir, &c.HDFS.Keytab} {
 		if *path, err = expandHome(*path); err != nil {
 			return err
 		}
@@ -233,7 +235,7 @@ func (c *config) warehouseOptions(timezone string) warehouse.Options {
 		Location: c.Warehouse, Access: store.Access{Group: c.Permissions.Group, Mode: c.Permissions.Mode},
 		CacheDir: c.Cache.Dir, CacheSize: int64(c.Cache.Size), Timezone: cmp.Or(timezone, c.Timezone),
 		TargetSize: int64(c.Compact.TargetSize), QueryMemory: int64(c.Query.Memory),
-		Stores: locate.Settings{S3: c.S3},
+		Stores: locate.Settings{HDFS: c.HDFS, S3: c.S3},
 		Warn:   func(err error) { say(os.Stderr, "warning: "+err.Error()) },
 	}
 }

@@ -22,7 +22,7 @@ import (
 
 func open(t testing.TB, location string, access store.Access, limits limits) *Store {
 	t.Helper()
-	s, err := newWithLimits(t.Context(), location, access, limits)
+	s, err := newWithLimits(t.Context(), location, access, Settings{}, limits)
 	must(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
@@ -38,7 +38,7 @@ func TestIntegrationConformance(t *testing.T) {
 	storetest.Run(t, storetest.Backend{
 		NewRoot: func(t *testing.T) string { return testenv.HDFS(t) },
 		Open: func(t *testing.T, root string, access store.Access) (store.Store, error) {
-			return New(t.Context(), root, access)
+			return New(t.Context(), root, access, Settings{})
 		},
 		Inspect: func(_ *testing.T, location string) (fs.FileMode, string, error) {
 			info, err := inspector.Stat(urlParts.FindStringSubmatch(location)[2])
@@ -88,10 +88,9 @@ func TestIntegrationNameserviceSkipsAFrozenNameNode(t *testing.T) {
 	must(t, direct.Put(t.Context(), "file", []byte("data")))
 	site := "<configuration>"
 	for name, value := range map[string]string{
-		"fs.defaultFS":          "hdfs://prod",
-		"dfs.nameservices":      "prod",
-		"dfs.ha.namenodes.prod": "frozen,live",
-		// Addresses are tried in sorted order, so the frozen one comes first.
+		"fs.defaultFS":                         "hdfs://prod",
+		"dfs.nameservices":                     "prod",
+		"dfs.ha.namenodes.prod":                "frozen,live",
 		"dfs.namenode.rpc-address.prod.frozen": listen(t).Addr().String(),
 		"dfs.namenode.rpc-address.prod.live":   strings.Replace(direct.target.authority, "127.0.0.1", "localhost", 1),
 	} {

@@ -61,7 +61,7 @@ func expectPromptCancel(t *testing.T, call func(context.Context) error) {
 
 func connectTo(ctx context.Context, address string, limits limits) func() error {
 	return func() error {
-		_, err := newWithLimits(ctx, "hdfs://me:secret@"+address+"/logs", store.Access{}, limits)
+		_, err := newWithLimits(ctx, "hdfs://me:secret@"+address+"/logs", store.Access{}, Settings{}, limits)
 		return err
 	}
 }

@@ -62,7 +62,10 @@ func (c *connection) Close() error {
 }
 
 // connectionError wraps nothing: a socket's io.EOF or EACCES must not pass for a file's.
-type connectionError struct{ server, cause string }
+type connectionError struct {
+	server, cause string
+	silent        bool // it ran out of time
+}
 
 func (e *connectionError) Error() string { return e.server + ": " + e.cause }
 
@@ -80,5 +83,5 @@ func (c *connection) blame(err error) error {
 	case isErrno:
 		cause = errno.Error()
 	}
-	return &connectionError{c.server, cause}
+	return &connectionError{c.server, cause, os.IsTimeout(err)}
 }

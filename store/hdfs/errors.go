@@ -9,12 +9,20 @@ import (
 	"syscall"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"logpond/store/hdfs/kerberos"
 )
 
 var (
 	errColon    = fmt.Errorf("%w: HDFS does not allow ':' in a path", fs.ErrInvalid)
+	errStandby  = errors.New("the NameNode is a standby")
 	errReplaced = errors.New("the file was replaced while it was being read")
 )
+
+// mismatch is a security setting on which this side and the cluster disagree.
+type mismatch string
+
+func (m mismatch) Error() string { return string(m) }
 
 // refusal is a Java exception from the NameNode, without its stack trace.
 type refusal struct {
@@ -71,6 +79,12 @@ func isTransient(err error) bool {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.mayPass()
 	}
+	if login, ok := errors.AsType[*kerberos.Error](err); ok {
+		return login.MayPass
+	}
+	if _, ok := errors.AsType[mismatch](err); ok {
+		return false
+	}
 	return !slices.ContainsFunc(lastingErrors, func(lasting error) bool { return errors.Is(err, lasting) })
 }
 
@@ -87,6 +101,13 @@ func simplify(err error) error {
 			exception: class[strings.LastIndexAny(class, ".$")+1:],
 			reason:    strings.Join(strings.Fields(firstLine), " "),
 		}
+	}
+	// The library reduces these two to text.
+	if err != nil && strings.HasSuffix(err.Error(), "ipc.StandbyException)") {
+		return errStandby
+	}
+	if err != nil && strings.Contains(err.Error(), "negotiating data protection: invalid qop") {
+		return mismatch("a DataNode offers less protection than dfs.data.transfer.protection or dfs.encrypt.data.transfer asks for")
 	}
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		return withPath.Err

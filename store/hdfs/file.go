@@ -116,7 +116,7 @@ func (f *file) connect() (err error) {
 		return err
 	}
 	f.reader, err = f.client.openOneVersion(f.store.path(f.name))
-	return err
+	return f.client.confirmRead(err)
 }
 
 func (f *file) disconnect(outcome error) {

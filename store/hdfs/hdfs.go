@@ -1,9 +1,11 @@
 // Package hdfs is a store.Store on a Hadoop file system. A write returns only
 // once the DataNodes have synced it. No call outlasts a frozen server or a
-// cancelled context, and short outages are ridden out by retrying.
+// cancelled context, short outages and failovers are ridden out by retrying, and
+// only an active NameNode is believed.
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,11 +37,11 @@ var _ store.Store = (*Store)(nil)
 // New connects to the store at hdfs://[user@]host[:port]/path,
 // hdfs://nameservice/path or hdfs:///path. It creates nothing, and fails within
 // seconds if no NameNode answers.
-func New(ctx context.Context, location string, access store.Access) (*Store, error) {
-	return newWithLimits(ctx, location, access, defaultLimits)
+func New(ctx context.Context, location string, access store.Access, settings Settings) (*Store, error) {
+	return newWithLimits(ctx, location, access, settings, defaultLimits)
 }
 
-func newWithLimits(ctx context.Context, location string, access store.Access, limits limits) (*Store, error) {
+func newWithLimits(ctx context.Context, location string, access store.Access, settings Settings, limits limits) (*Store, error) {
 	if err := access.Validate(); err != nil {
 		return nil, err
 	}
@@ -47,33 +49,36 @@ func newWithLimits(ctx context.Context, location string, access store.Access, li
 	if err != nil {
 		return nil, fmt.Errorf("read the Hadoop configuration: %w", err)
 	}
-	target, err := parseTarget(location, conf)
+	target, err := parseTarget(location, settings, conf)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{target: target, access: access, limits: limits, pool: newPool(target.options, limits.stall)}
-	// Each NameNode gets one try: a wrong address is likelier than an outage.
-	for range target.options.Addresses {
-		if err = s.fetchDefaults(ctx); err == nil {
-			return s, nil
-		}
+	s := &Store{target: target, access: access, limits: limits, pool: newPool(target, limits.stall)}
+	if err := s.makeContact(ctx, settings); err != nil {
+		s.Close()
+		return nil, s.describe("connect to", ".", cmp.Or(ctx.Err(), err))
 	}
-	s.Close()
-	if ctx.Err() != nil {
-		return nil, s.describe("connect to", ".", ctx.Err())
-	}
-	return nil, fmt.Errorf("%w; check that HDFS is running and that this is its NameNode's RPC address", s.describe("connect to", ".", err))
+	return s, nil
 }
 
-func (s *Store) fetchDefaults(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, s.limits.firstContact)
-	defer cancel()
-	err := s.pool.use(ctx, func(c *client) (err error) {
-		s.defaults, err = c.ServerDefaults()
+// makeContact tries once: a wrong setting is likelier than an outage.
+func (s *Store) makeContact(ctx context.Context, settings Settings) error {
+	if s.target.security != nil {
+		if err := s.pool.logIn(ctx, settings); err != nil {
+			return err
+		}
+	}
+	c, err := s.pool.findActive(ctx, s.target.nameNodes, s.limits.firstContact)
+	if _, broken := errors.AsType[*connectionError](err); broken {
+		return fmt.Errorf("%w; check that HDFS is running, and that this is its NameNode's RPC address or a nameservice in HADOOP_CONF_DIR", err)
+	} else if err != nil {
 		return err
-	})
-	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("NameNode %s: no answer in %v", strings.Join(s.target.options.Addresses, ", "), s.limits.firstContact)
+	}
+	s.defaults, err = c.ServerDefaults()
+	err = simplify(err)
+	s.pool.giveBack(c, err)
+	if s.defaults.EncryptDataTransfer {
+		s.pool.encryptAllTransfers()
 	}
 	return err
 }
@@ -110,8 +115,11 @@ func (s *Store) describe(op, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, fs.ErrPermission) {
-		err = fmt.Errorf("%w (as HDFS user %q; name another in the URL or in HADOOP_USER_NAME)", err, s.target.options.User)
+	switch denied := errors.Is(err, fs.ErrPermission); {
+	case denied && s.pool.session != nil:
+		err = fmt.Errorf("%w (as Kerberos principal %s)", err, s.pool.session.User())
+	case denied:
+		err = fmt.Errorf("%w (as HDFS user %q; name another in the URL, hdfs.user or HADOOP_USER_NAME)", err, s.target.options.User)
 	}
 	return &fs.PathError{Op: op, Path: s.Location(name), Err: err}
 }

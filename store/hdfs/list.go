@@ -18,7 +18,7 @@ func (s *Store) List(ctx context.Context, dir string) ([]store.Entry, error) {
 	err := s.run("list", dir, backend.CheckName, func(folder string) error {
 		return s.withClient(ctx, func(c *client) (err error) {
 			children, err = c.children(folder)
-			return err
+			return c.confirmRead(err)
 		})
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

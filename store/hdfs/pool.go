@@ -3,11 +3,13 @@ package hdfs
 import (
 	"context"
 	"io/fs"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"logpond/store/hdfs/kerberos"
 )
 
 // maxIdleClients covers a load's parallel writes. More would cost the NameNode
@@ -17,28 +19,31 @@ const maxIdleClients = 6
 // pool lends each call a client of its own. The library serialises the calls of
 // one client, and interrupting a call breaks all of that client's connections.
 type pool struct {
-	options gohdfs.ClientOptions
+	target  target
 	stall   time.Duration
+	session *kerberos.Session // nil without Kerberos
 	life    context.Context
 	end     context.CancelFunc
 
-	mu    sync.Mutex
-	idle  []*client
-	first int // the NameNode that new clients try first
+	encrypted atomic.Bool
+
+	mu     sync.Mutex
+	idle   []*client
+	active []nameNode // the one that last worked, or else all of them
 }
 
-// client is a connection to the NameNode, and those to DataNodes made through it.
+// client is one connection to a NameNode, and those to DataNodes made through it.
 type client struct {
 	*gohdfs.Client
-	first   int // pool.first when it was made
-	destroy context.CancelFunc
+	hasPeers bool
+	destroy  context.CancelFunc
 	// unwatch frees it from its borrower's context, or reports that it is too late.
 	unwatch func() bool
 }
 
-func newPool(options gohdfs.ClientOptions, stall time.Duration) *pool {
+func newPool(target target, stall time.Duration) *pool {
 	life, end := context.WithCancel(context.Background())
-	return &pool{options: options, stall: stall, life: life, end: end}
+	return &pool{target: target, stall: stall, life: life, end: end, active: target.nameNodes}
 }
 
 func (p *pool) close() { p.end() }
@@ -70,27 +75,9 @@ func (p *pool) borrow(ctx context.Context) (*client, error) {
 		c.unwatch = context.AfterFunc(ctx, c.destroy)
 		return c, nil
 	}
-	first := p.first
+	candidates := p.active
 	p.mu.Unlock()
-	return p.connect(ctx, first)
-}
-
-func (p *pool) connect(ctx context.Context, first int) (*client, error) {
-	life, destroy := context.WithCancel(p.life)
-	c := &client{first: first, destroy: destroy, unwatch: context.AfterFunc(ctx, destroy)}
-
-	options := p.options
-	options.Addresses = slices.Concat(options.Addresses[first:], options.Addresses[:first])
-	options.NamenodeDialFunc = dialer{"NameNode", p.stall, life}.dial
-	options.DatanodeDialFunc = dialer{"DataNode", p.stall, life}.dial
-	var err error
-	if c.Client, err = gohdfs.NewClient(options); err != nil {
-		p.giveBack(c, err)
-		return nil, err
-	}
-	// This is the only call to Close, as a second would panic.
-	context.AfterFunc(life, func() { c.Close() })
-	return c, nil
+	return p.findActive(ctx, candidates, p.stall)
 }
 
 // giveBack takes a client back, with the outcome of its last call.
@@ -100,17 +87,29 @@ func (p *pool) giveBack(c *client, outcome error) {
 	defer p.mu.Unlock()
 	switch {
 	case isTransient(outcome):
-		// A client that failed shuns its NameNode for five seconds, and the idle
-		// ones are probably as stale. New ones start with the next NameNode,
-		// because a frozen one still accepts connections.
-		for _, stale := range append(p.idle, c) {
-			stale.destroy()
-		}
-		p.idle = nil
-		p.first = (c.first + 1) % len(p.options.Addresses)
-	case interrupted || c.Client == nil || len(p.idle) >= maxIdleClients:
+		// The idle clients are probably as stale, and another NameNode may be active by now.
+		c.destroy()
+		p.dropIdle()
+		p.active = p.target.nameNodes
+	case interrupted || len(p.idle) >= maxIdleClients:
 		c.destroy()
 	default:
 		p.idle = append(p.idle, c)
 	}
+}
+
+// encryptAllTransfers takes the NameNode's word for it, as Hadoop does. Otherwise
+// DataNodes on privileged ports are spoken to in the clear.
+func (p *pool) encryptAllTransfers() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.encrypted.Store(true)
+	p.dropIdle()
+}
+
+func (p *pool) dropIdle() {
+	for _, c := range p.idle {
+		c.destroy()
+	}
+	p.idle = nil
 }

@@ -10,7 +10,7 @@ import (
 
 // limits bound how long a call waits for HDFS.
 type limits struct {
-	// firstContact is each NameNode's time to answer when the store is opened.
+	// firstContact is the NameNodes' time to answer when the store is opened.
 	firstContact time.Duration
 	// stall is how long a connection may stay silent when an answer is due.
 	stall time.Duration

@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,7 +38,25 @@ func (c *client) mkdirs(folder string, mode fs.FileMode) error {
 	return err
 }
 
-type nameNode interface {
+// confirmActive fails on a standby, even one that is set to answer reads, as
+// renewing a lease counts as a write. It changes nothing.
+func (c *client) confirmActive() error {
+	err := c.call("renewLease", func(request message) { request.set("clientName", protoreflect.ValueOfString(c.Name())) })
+	if refused, ok := errors.AsType[*refusal](err); ok && (refused.exception == "SafeModeException" || refused.exception == "RetriableException") {
+		return nil // an active NameNode in safe mode, which can be read
+	}
+	return err
+}
+
+// confirmRead follows a read, whose answer is stale if a failover came before it.
+func (c *client) confirmRead(outcome error) error {
+	if c.hasPeers && !isTransient(simplify(outcome)) {
+		return cmp.Or(c.confirmActive(), outcome)
+	}
+	return outcome
+}
+
+type executor interface {
 	Execute(method string, request, response proto.Message) error
 }
 
@@ -46,11 +65,11 @@ var errLibraryChanged = fmt.Errorf("%w: this build has a version of colinmarc/hd
 // call sends a request over the library's own NameNode connection. Neither that
 // nor the message types are exported, so both are found by reflection.
 func (c *client) call(method string, fill func(request message)) error {
-	field := reflect.ValueOf(c.Client).Elem().FieldByName("namenode")
+	field := c.nameNodeField()
 	if field.Kind() != reflect.Pointer {
 		return errLibraryChanged
 	}
-	server, ok := reflect.TypeAssert[nameNode](reflect.NewAt(field.Type().Elem(), field.UnsafePointer()))
+	server, ok := reflect.TypeAssert[executor](reflect.NewAt(field.Type().Elem(), field.UnsafePointer()))
 	prefix := protoreflect.FullName("hadoop.hdfs." + strings.ToUpper(method[:1]) + method[1:])
 	requestType, requestErr := protoregistry.GlobalTypes.FindMessageByName(prefix + "RequestProto")
 	responseType, responseErr := protoregistry.GlobalTypes.FindMessageByName(prefix + "ResponseProto")
@@ -60,6 +79,10 @@ func (c *client) call(method string, fill func(request message)) error {
 	request := message{requestType.New()}
 	fill(request)
 	return simplify(server.Execute(method, request.Interface(), responseType.New().Interface()))
+}
+
+func (c *client) nameNodeField() reflect.Value {
+	return reflect.ValueOf(c.Client).Elem().FieldByName("namenode")
 }
 
 type message struct{ protoreflect.Message }

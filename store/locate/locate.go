@@ -23,7 +23,8 @@ var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
 // Settings say how to reach the stores on other machines, where a URL and the
 // environment do not.
 type Settings struct {
-	S3 s3.Settings
+	HDFS hdfs.Settings
+	S3   s3.Settings
 }
 
 // Open is Settings.Open with no settings.
@@ -47,7 +48,7 @@ func (s Settings) Open(ctx context.Context, location string, access store.Access
 		}
 		return asStore(local.New(path, access))
 	case "hdfs":
-		return asStore(hdfs.New(ctx, location, access))
+		return asStore(hdfs.New(ctx, location, access, s.HDFS))
 	case "s3":
 		return asStore(s3.New(ctx, location, access, s.S3))
 	default:

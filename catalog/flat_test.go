@@ -18,7 +18,7 @@ func TestFlatStoreIsListedAndNotProbed(t *testing.T) {
 	var requests atomic.Int64
 	counted := &storetest.Faulty{Store: f.store, Before: func(storetest.Op) storetest.Fault { requests.Add(1); return "" }}
 	got := check(New(storetest.AsFlat(counted)).Snapshot(t.Context(), "t"))
-	if got.Version != s.Version || len(got.Files) != len(s.Files) || requests.Load() > sinceCheckpoint+flatRequests+5 {
+	if got.Version != s.Version || len(got.Files) != len(s.Files) || requests.Load() > sinceCheckpoint+6 {
 		t.Errorf("got version %d with %d files in %d requests, want %d with %d", got.Version, len(got.Files), requests.Load(), s.Version, len(s.Files))
 	}
 	f.delete(markerName("t", s.Version-1))

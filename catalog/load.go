@@ -194,7 +194,11 @@ func (c *Catalog) readMarkersAfter(ctx context.Context, s *Snapshot, known int64
 		return f
 	}
 	for table, start, last := s.Table, s.Version, s.Version; ; {
-		names := make([]string, min(max(known-last, last-start-1, 0)+1, int64(c.requestsAtOnce())))
+		count := max(last-start, 1)
+		if known > start {
+			count = max(known-last, 0) + 1
+		}
+		names := make([]string, min(count, int64(c.requestsAtOnce())))
 		for i := range names {
 			last++
 			names[i] = markerName(table, last)

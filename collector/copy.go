@@ -103,10 +103,17 @@ func (d *draft) holder(ctx context.Context, sources []*catalog.Source, e copyEnd
 		found[s.ID] = &likeness{erasedTo: d.erasedTo(s)}
 	}
 	isWanted := func(id string) bool { return found[id] != nil }
-	for _, file := range d.files {
-		if len(offsets) == 0 || file.Stats.MaxOffset < offsets[0] || file.Stats.MinOffset > offsets[len(offsets)-1] || !slices.ContainsFunc(file.Sources, isWanted) {
-			continue
+	if len(offsets) == 0 {
+		return nil, false, nil
+	}
+	var files []*catalog.File
+	for _, f := range d.files {
+		if f.Stats.MaxOffset >= offsets[0] && f.Stats.MinOffset <= offsets[len(offsets)-1] && slices.ContainsFunc(f.Sources, isWanted) {
+			files = append(files, f)
 		}
+	}
+	hasAll := func(s *catalog.Source) bool { return found[s.ID].same == len(offsets) }
+	for _, file := range nearestFirst(files, e.rows.Times[e.rows.Len()-1]) {
 		decided = true
 		err := d.writer.Scan(ctx, file, func(stored *tables.Batch) error {
 			for row, offset := range stored.Offsets {
@@ -125,12 +132,14 @@ func (d *draft) holder(ctx context.Context, sources []*catalog.Source, e copyEnd
 		if err != nil {
 			return nil, false, err
 		}
+		if i := slices.IndexFunc(sources, hasAll); i >= 0 {
+			return sources[i], true, nil
+		}
 	}
 	for _, s := range sources {
 		like := found[s.ID]
 		erasable, _ := slices.BinarySearch(offsets, like.erasedTo)
-		if decided && like.same == len(offsets) ||
-			erasable > 0 && like.differing == 0 && like.kept == len(offsets)-erasable && (like.kept > 0 || vouchesFor(s, e, d.pipeline.table)) {
+		if erasable > 0 && like.differing == 0 && like.kept == len(offsets)-erasable && (like.kept > 0 || vouchesFor(s, e, d.pipeline.table)) {
 			return s, true, nil
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"logpond/catalog"
 	"logpond/partitioner"
@@ -25,15 +24,14 @@ type draft struct {
 
 	files   map[string]*catalog.File
 	touched map[string]bool // the paths at which files may differ from the base's
-	// cuts has, by source, the offset from which its rows in files are to go.
-	cuts  map[string]int64
-	tally Tally
+	cuts    map[string]cut  // by source, of its rows in files
+	tally   Tally
 }
 
 // rebase starts over from a snapshot, which is nil for a table yet to be made.
 func (d *draft) rebase(base *catalog.Snapshot) {
 	d.base, d.forgotten, d.touched, d.tally = base, nil, map[string]bool{}, Tally{}
-	d.recalled, d.cuts, d.files = map[string]bool{}, map[string]int64{}, map[string]*catalog.File{}
+	d.recalled, d.cuts, d.files = map[string]bool{}, map[string]cut{}, map[string]*catalog.File{}
 	if base == nil {
 		d.reset(nil)
 		return
@@ -64,16 +62,6 @@ func (d *draft) submit(b *tables.Batch, chunk tables.Chunk, origin tables.Origin
 // isFull is never so, since rows go to the store as they come.
 func (*draft) isFull() bool { return false }
 
-func (d *draft) cut(ctx context.Context, s *catalog.Source, from int64) error {
-	if d.unsettled[s.ID] {
-		if err := d.settle(ctx); err != nil {
-			return err
-		}
-	}
-	d.cuts[s.ID] = from
-	return nil
-}
-
 // forget takes out a source and all its rows.
 func (d *draft) forget(ctx context.Context, s *catalog.Source) error {
 	d.drop(s.ID)
@@ -86,14 +74,14 @@ func (d *draft) settle(ctx context.Context) error {
 	if err := d.pipeline.drain(); err != nil {
 		return err
 	}
+	cutFiles, err := d.filesCutBy(ctx, d.cuts)
+	if err != nil {
+		return err
+	}
 	var superseded []*catalog.File
-	for _, file := range d.cutFiles() {
-		replaced, err := d.rewrite(ctx, file)
-		if err != nil {
+	for _, file := range cutFiles {
+		if err := d.rewrite(ctx, file); err != nil {
 			return err
-		}
-		if !replaced {
-			continue
 		}
 		delete(d.files, file.Path)
 		d.touched[file.Path] = true
@@ -109,42 +97,6 @@ func (d *draft) settle(ctx context.Context) error {
 	clear(d.cuts)
 	clear(d.unsettled)
 	return err
-}
-
-// cutFiles lists the files of the sources to cut, in order of their paths.
-func (d *draft) cutFiles() (files []*catalog.File) {
-	if len(d.cuts) == 0 { // a table can have very many
-		return nil
-	}
-	for _, file := range d.files {
-		if slices.ContainsFunc(file.Sources, func(id string) bool { _, isCut := d.cuts[id]; return isCut }) {
-			files = append(files, file)
-		}
-	}
-	slices.SortFunc(files, func(a, b *catalog.File) int { return strings.Compare(a.Path, b.Path) })
-	return files
-}
-
-// rewrite writes what the cuts leave of a file, if they touch it.
-func (d *draft) rewrite(ctx context.Context, file *catalog.File) (replaced bool, err error) {
-	isCut := func(source string, offset int64) bool {
-		from, ok := d.cuts[source]
-		return ok && offset >= from
-	}
-	if !slices.ContainsFunc(file.Sources, func(s string) bool { return isCut(s, file.Stats.MaxOffset) }) {
-		return false, nil
-	}
-	if !slices.ContainsFunc(file.Sources, func(s string) bool { return !isCut(s, file.Stats.MinOffset) }) {
-		d.tally.Replaced += file.Stats.Rows
-		return true, nil
-	}
-	return true, d.writer.Rewrite(ctx, file, func(b *tables.Batch, row int) bool {
-		if isCut(string(b.Bytes(b.Source.At(row))), b.Offsets[row]) {
-			d.tally.Replaced++
-			return false
-		}
-		return true
-	})
 }
 
 // change lists how the settled draft differs from its base.

@@ -3,9 +3,12 @@ package collector
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 
 	"logpond/catalog"
+	"logpond/partitioner"
 	"logpond/tables"
 )
 
@@ -16,7 +19,7 @@ type Received struct {
 }
 
 // Receive adds a shipment to the next commit, and is then done with its text.
-// After ErrOutdated or ErrMalformed none of it is added, and the session goes on.
+// After ErrOutdated, ErrMalformed or ErrUnreadable none of it is added, and the session goes on.
 func (s *Session) Receive(ctx context.Context, shipment *Shipment) (*Received, error) {
 	l := s.load
 	if shipment.Edition != editionOf(l.Table) {
@@ -38,6 +41,9 @@ func (s *Session) Receive(ctx context.Context, shipment *Shipment) (*Received, e
 		return nil, err
 	}
 	if err := l.draft.checkStart(ctx, shipment); err != nil {
+		return nil, err
+	}
+	if err := l.draft.checkCuts(ctx, shipment); err != nil {
 		return nil, err
 	}
 	received := new(Received)
@@ -85,12 +91,27 @@ func (d *draft) checkStart(ctx context.Context, shipment *Shipment) error {
 			return ErrOutdated
 		}
 	}
+	return nil
+}
+
+// checkCuts refuses a shipment that would bring back an erased record, or fail the commit of all the others.
+func (d *draft) checkCuts(ctx context.Context, shipment *Shipment) error {
+	cuts := map[string]cut{}
 	for _, frame := range shipment.Frames {
-		if known := d.source(frame.Source); frame.Cut && known != nil && frame.Offset < d.erasedTo(known) {
+		known := d.source(frame.Source)
+		switch {
+		case !frame.Cut || known == nil:
+		case frame.Offset < d.erasedTo(known):
 			return ErrOutdated
+		case !d.unsettled[known.ID] && cuts[known.ID] == cut{}:
+			cuts[known.ID] = cut{frame.Offset, known.LastTime}
 		}
 	}
-	return nil
+	_, err := d.filesCutBy(ctx, cuts)
+	if errors.Is(err, partitioner.ErrDamaged) || errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return err
 }
 
 // move gives a source the position that a sender has read it to.

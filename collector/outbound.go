@@ -33,7 +33,7 @@ func newOutbound(job Job, l *ledger) *outbound {
 
 // learnHost adds the sources that other machines have read for a host.
 func (o *outbound) learnHost(ctx context.Context, host string) error {
-	if o.hosts[host] {
+	if o.hosts[host] || host == "" {
 		return nil
 	}
 	err := o.learn(ctx, Lookup{Host: host})
@@ -58,6 +58,7 @@ func (o *outbound) learn(ctx context.Context, l Lookup) error {
 		o.index(detached(s))
 	}
 	o.noteCommitted(unknown)
+	o.hasRetired = o.hasRetired || found.HasRetired // since the machine's own were looked up
 	return o.doubt(err)
 }
 
@@ -132,6 +133,12 @@ func (o *outbound) ship(ctx context.Context, hurry bool) error {
 		return err
 	}
 	s := &Shipment{Edition: o.edition, Zone: zone, Frames: o.frames, Sources: o.changes(), Seen: map[string]Position{}, Hurry: hurry}
+	for _, source := range s.Sources {
+		// A copy of an old log can give a new path to a source of the host's earlier name.
+		if err := o.learnHost(ctx, source.Host); err != nil {
+			return err
+		}
+	}
 	for id, known := range o.known {
 		if bearsOn(&known, s.Sources) {
 			s.Seen[id] = positionOf(&known)

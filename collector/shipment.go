@@ -25,6 +25,8 @@ var (
 	ErrOutdated = fmt.Errorf("%w since the sender looked", catalog.ErrConflict)
 	// ErrMalformed is its answer to what no collector would send.
 	ErrMalformed = errors.New("it is not what a collector sends")
+	// ErrUnreadable is for a shipment that would replace a row in a file that is damaged or gone.
+	ErrUnreadable = errors.New("a sender's last record has grown, and its row cannot be replaced")
 )
 
 // Lookup asks for the positions that a machine last moved, and those of a host. Either may be empty.

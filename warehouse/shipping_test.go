@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -218,6 +219,9 @@ func TestASenderContinuesRetiredPositions(t *testing.T) {
 	p.ingestWith(warehouse.IngestRequest{Host: "node"})
 	early := p.newSender("node", receiver)
 	early.send("0")
+	p.write("own", "own\n")
+	stranger := p.newSender("another", receiver)
+	stranger.send("own")
 	disk, err := local.New(p.Location(), store.Access{})
 	p.must(err)
 	past := catalog.New(disk)
@@ -226,14 +230,16 @@ func TestASenderContinuesRetiredPositions(t *testing.T) {
 	p.must(err)
 	_, err = past.Commit(t.Context(), s, catalog.Change{Sources: slices.Collect(maps.Values(s.Sources))})
 	p.must(err)
-	if cleaned, err := catalog.New(disk).Clean(t.Context(), "t", catalog.CleanOptions{}); err != nil || cleaned.Retired != 60 {
+	if cleaned, err := catalog.New(disk).Clean(t.Context(), "t", catalog.CleanOptions{}); err != nil || cleaned.Retired != 61 {
 		t.Fatal(cleaned, err)
 	}
 	p.append("1", "new1\n")
 	p.append("2", "new2\n")
 	early.send("1")
 	p.newSender("node", receiver).send("1", "2", "3")
-	p.expectLines(want + "new1 new2")
+	stranger.host = "node" // of which it first hears after the retirement
+	stranger.send("4")
+	p.expectLines(want + "own new1 new2")
 }
 
 func TestAMalformedShipmentChangesNothing(t *testing.T) {
@@ -267,4 +273,74 @@ func TestAMalformedShipmentChangesNothing(t *testing.T) {
 	p.expectLines("one two")
 	p.newSender("node", receiver).send("svc.log")
 	p.expectLines("one two three")
+}
+
+// A fleet's files span every host's offsets, so offsets alone would lead to all the files that a log was ever in.
+func TestAHostsLastLinesAreFoundWithoutReadingTheFleetsPast(t *testing.T) {
+	definition := log4j
+	definition.PartitionBy = []string{"date"}
+	p, receiver := newReceivingPond(t, definition)
+	at := func(day int, message string) string {
+		return fmt.Sprintf("2026-03-%02d 10:00:00,000 INFO a.B: %s\n", day, message)
+	}
+	filler := strings.Repeat("x", 100<<10)
+	p.write("a/busy", at(1, filler)+at(1, "busy")+at(2, filler)+at(2, filler)+at(2, filler)+at(2, filler)+at(2, "busy"))
+	p.write("b/quiet", at(1, "first")+at(2, filler)+at(2, filler)+at(2, filler)+at(3, "second"))
+	p.append("a/busy", at(1, "late"))
+	p.ingestWith(warehouse.IngestRequest{HostFrom: `(\w+)$`})
+	s := p.newSender("quiet", receiver)
+	p.append("b/quiet", at(3, "third"))
+	p.write("copy", p.read("b/quiet"))
+	p.append("b/quiet", at(3, "last"))
+	s.send("b/quiet")
+
+	past := filepath.Join(p.Location(), "t", "date=2026-03-01")
+	p.must(os.Rename(past, past+".away"))
+	p.append("b/quiet", "\tat its trace\n")
+	s.send("b/quiet", "copy")
+	p.must(os.Rename(past+".away", past))
+	p.expect("SELECT message FROM t WHERE hostname = 'quiet' AND length(message) < 100", "first", "second", "third", "last\n\tat its trace")
+}
+
+func TestAnArchiveOfNothingButAHoleIsPassedOver(t *testing.T) {
+	p, receiver := newReceivingPond(t, anyLine)
+	p.write("hole.gz", gzipped(strings.Repeat("\x00", 1<<20)))
+	p.write("svc.log", "one\n")
+	p.newSender("node", receiver).send("hole.gz", "svc.log")
+	p.expectLines("one")
+}
+
+func TestADamagedFileHoldsUpOnlyTheHostThatNeedsIt(t *testing.T) {
+	t.Parallel()
+	p := newPond(t, log4j)
+	receiver := forwardTo(t, p.startReceiver(time.Hour))
+	p.write("unlucky", record("open"))
+	p.ingestWith(warehouse.IngestRequest{Host: "unlucky"})
+	s, err := p.Table(t.Context(), "t")
+	p.must(err)
+	p.must(os.WriteFile(filepath.Join(p.Location(), "t", s.OldestFiles()[0].Path), nil, 0o600))
+	p.append("unlucky", "\tat its trace\n")
+	p.write("other", record("other"))
+	sent := make(chan error, 1)
+	go func() { sent <- p.newSender("other", receiver).trySending("other") }()
+	for len(sent) == 0 {
+		if p.newSender("unlucky", receiver).trySending("unlucky") == nil {
+			t.Fatal("a row was replaced in a file that cannot be read")
+		}
+	}
+	p.must(<-sent)
+}
+
+func TestAHostThatIsRenamedGoesOn(t *testing.T) {
+	p, receiver := newReceivingPond(t, log4j)
+	p.write("fragment", "no line")
+	p.ingestWith(warehouse.IngestRequest{Host: "old", Force: true})
+	p.write("svc.log", record("one")+record("two"))
+	s := p.newSender("old", receiver)
+	s.send("svc.log")
+	p.write("svc.log.1", record("one"))
+	p.append("svc.log", record("three"))
+	s.host, s.uplink = "new", collector.NewUplink(receiver, "t", "machine-of-old")
+	s.send("svc.log.1", "svc.log")
+	p.expect("SELECT hostname, message FROM t WHERE _error IS NULL", "old|one", "old|two", "new|three")
 }

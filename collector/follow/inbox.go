@@ -84,7 +84,7 @@ func (l *loader) receive(ctx context.Context, d *delivery) (err error) {
 	case errors.Is(err, collector.ErrOutdated):
 		l.isHurried = true // it may be this session that is behind
 		d.answer(collector.Receipt{}, err)
-	case errors.Is(err, collector.ErrMalformed):
+	case errors.Is(err, collector.ErrMalformed), errors.Is(err, collector.ErrUnreadable):
 		d.answer(collector.Receipt{}, err)
 	case err != nil:
 		return err

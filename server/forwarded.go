@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"logpond/collector"
@@ -51,8 +52,9 @@ func (s *Server) forwarded(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds back the signs of life
+	v := &visit{Server: s, request: r, control: control, table: table}
 	answered := make(chan forward.Reply, 1)
-	go func() { answered <- s.answerSender(r, control, table, size) }()
+	go func() { answered <- v.answer(size) }()
 	for beat := time.Tick(signOfLife); ; {
 		select {
 		case reply := <-answered:
@@ -60,9 +62,9 @@ func (s *Server) forwarded(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		case <-beat:
 		}
-		sign := byte(forward.Moving)
-		if s.options.Receiver.IsStuck(table) {
-			sign = forward.Stuck
+		sign := byte(forward.Stuck)
+		if v.isMoving() {
+			sign = forward.Moving
 		}
 		_ = control.SetWriteDeadline(time.Now().Add(requestTimeout))
 		_, _ = w.Write([]byte{sign})
@@ -70,46 +72,89 @@ func (s *Server) forwarded(w http.ResponseWriter, r *http.Request) error {
 	}
 }
 
-func (s *Server) answerSender(r *http.Request, control *http.ResponseController, table string, size int) forward.Reply {
+// visit is one request of a collector that forwards.
+type visit struct {
+	*Server
+	request *http.Request
+	control *http.ResponseController
+	table   string
+	stage   atomic.Int32
+}
+
+const (
+	awaitingTurn = iota
+	uploading
+	askingWarehouse
+	committing
+)
+
+// isMoving reports whether the answer is known to be drawing nearer. If not, the sender spools.
+func (v *visit) isMoving() bool {
+	switch v.stage.Load() {
+	case awaitingTurn:
+		turn := v.lastTurn.Load()
+		return turn != nil && time.Since(*turn) < slowTurn
+	case uploading:
+		return true
+	case committing:
+		return !v.options.Receiver.IsStuck(v.table)
+	}
+	return false
+}
+
+// Read takes the body for as long as it keeps coming. Others may be waiting for its memory.
+func (v *visit) Read(p []byte) (int, error) {
+	_ = v.control.SetReadDeadline(time.Now().Add(uploadSilence))
+	return v.request.Body.Read(p)
+}
+
+func (v *visit) answer(size int) forward.Reply {
 	// Senders wait their turn: after an outage the whole fleet comes at once, each with a backlog.
-	weight := int64(max(size, minBodyMemory))
-	if err := s.shipmentMemory.Acquire(r.Context(), weight); err != nil {
+	ctx, weight := v.request.Context(), int64(max(size, minBodyMemory))
+	if err := v.shipmentMemory.Acquire(ctx, weight); err != nil {
 		return forward.Failure(err)
 	}
-	release := sync.OnceFunc(func() { s.shipmentMemory.Release(weight) })
+	release := sync.OnceFunc(func() { v.shipmentMemory.Release(weight) })
 	defer release()
-	_ = control.SetReadDeadline(time.Now().Add(requestTimeout))
-	request, err := forward.Decode(io.LimitReader(r.Body, 2*forward.MaxSize), size)
+	v.lastTurn.Store(new(time.Now()))
+	v.stage.Store(uploading)
+	request, err := forward.Decode(io.LimitReader(v, 2*forward.MaxSize), size)
 	if err != nil {
 		return forward.Failure(fmt.Errorf("the request cannot be read: %w", err))
 	}
-	reply, err := s.serveSender(r.Context(), table, request, release)
-	if err == nil {
+	_ = v.control.SetReadDeadline(time.Time{}) // or net/http would take it for a hang-up
+	reply, err := v.serve(ctx, request, release)
+	switch {
+	case err == nil:
 		return reply
+	case errors.Is(err, collector.ErrOutdated), errors.Is(err, collector.ErrMalformed), errors.Is(err, forward.ErrNoTable):
+		return forward.Failure(err)
+	case ctx.Err() == nil:
+		v.stalled.add(1, err)
+	case v.stage.Load() == askingWarehouse:
+		v.stalled.add(1, fmt.Errorf("a sender gave up waiting for the warehouse: %w", err))
 	}
-	if !errors.Is(err, collector.ErrOutdated) && !errors.Is(err, collector.ErrMalformed) && !errors.Is(err, forward.ErrNoTable) && r.Context().Err() == nil {
-		s.stalled.add(1, err)
-		err = errUnavailable
-	}
-	return forward.Failure(err)
+	return forward.Failure(errUnavailable)
 }
 
-func (s *Server) serveSender(ctx context.Context, table string, request forward.Request, release func()) (forward.Reply, error) {
-	switch known, err := s.options.KnowsTable(ctx, table); {
+func (v *visit) serve(ctx context.Context, request forward.Request, release func()) (forward.Reply, error) {
+	v.stage.Store(askingWarehouse)
+	switch known, err := v.options.KnowsTable(ctx, v.table); {
 	case err != nil:
 		return forward.Reply{}, err
 	case !known:
 		return forward.Reply{}, forward.ErrNoTable
 	}
-	switch receiver := s.options.Receiver; {
+	switch receiver := v.options.Receiver; {
 	case request.Lookup != nil:
-		positions, err := receiver.Look(ctx, table, *request.Lookup)
+		positions, err := receiver.Look(ctx, v.table, *request.Lookup)
 		return forward.Reply{Positions: &positions}, err
 	case request.Copy != nil:
-		answer, err := receiver.FindHolder(ctx, table, *request.Copy)
+		answer, err := receiver.FindHolder(ctx, v.table, *request.Copy)
 		return forward.Reply{Copy: &answer}, err
 	case request.Shipment != nil:
-		receipt, err := receiver.Deliver(ctx, table, request.Shipment, release)
+		v.stage.Store(committing)
+		receipt, err := receiver.Deliver(ctx, v.table, request.Shipment, release)
 		return forward.Reply{Receipt: &receipt}, err
 	}
 	return forward.Reply{}, collector.ErrMalformed

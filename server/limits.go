@@ -39,6 +39,8 @@ const (
 	requestTimeout = 2 * time.Minute
 	idleTimeout    = time.Minute
 	signOfLife     = 500 * time.Millisecond // to a collector that awaits a commit
+	uploadSilence  = 5 * time.Second        // after which such a collector loses its turn
+	slowTurn       = 2 * time.Second        // with no turn given for this long, the queue is stuck
 
 	retryAfterSeconds = "1"
 	retryInterval     = 100 * time.Millisecond

@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -57,7 +58,8 @@ type Server struct {
 
 	bodyMemory, shipmentMemory, otlpDecoders *semaphore.Weighted
 	dropped, stalled                         warning
-	abandoned                                atomic.Int64 // syslog messages that Stop had no time to spool
+	abandoned                                atomic.Int64              // syslog messages that Stop had no time to spool
+	lastTurn                                 atomic.Pointer[time.Time] // at shipmentMemory
 
 	// Stop begins stopping, and aborted when its time is up.
 	stopping, aborted    context.Context

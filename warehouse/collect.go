@@ -36,8 +36,9 @@ type Collector struct {
 	options     Options
 	forwarder   *forwarder // nil unless it forwards
 	definitions atomic.Pointer[map[string]tables.Definition]
-	existing    sync.Map // the tables that were found in the warehouse
-	checked     sync.Map // the tables whose configured definition has been compared
+	existing    sync.Map                  // the tables that were found in the warehouse
+	checked     sync.Map                  // the tables whose configured definition has been compared
+	lookFailed  atomic.Pointer[time.Time] // when the latest lookup of a sender failed, if it did
 
 	connecting sync.Mutex
 	warehouse  *Warehouse

@@ -5,18 +5,37 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"logpond/collector"
 	"logpond/collector/forward"
 )
 
+const slowLook = 10 * time.Second
+
 // Look tells a collector that forwards to this one where its sources stand.
 func (c *Collector) Look(ctx context.Context, table string, l collector.Lookup) (collector.Positions, error) {
+	asked := time.Now()
 	job, err := c.job(ctx, table)
 	if err != nil {
+		// A sender gives up on a warehouse that hangs before the store does.
+		if ctx.Err() == nil || time.Since(asked) > slowLook {
+			c.lookFailed.Store(new(time.Now()))
+		}
 		return collector.Positions{}, err
 	}
+	c.lookFailed.Store(nil)
 	return collector.Look(ctx, job, l)
+}
+
+// Health also fails while senders cannot get as far as a commit. That lapses, since
+// a load balancer sends none to a receiver that is not healthy.
+func (c *Collector) Health() error {
+	err := c.Collector.Health()
+	if at := c.lookFailed.Load(); err == nil && at != nil && time.Since(*at) < time.Minute {
+		return errors.New("a table cannot be read for the collectors that forward here; the log says why")
+	}
+	return err
 }
 
 // FindHolder tells such a collector whether a file is an early copy.

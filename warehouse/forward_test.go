@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"sync"
 	"testing"
 	"time"
 
+	"logpond/collector"
 	"logpond/collector/forward"
 	"logpond/collector/spool"
 	"logpond/server"
@@ -29,7 +31,7 @@ func (p *pond) startReceiver(rollEvery time.Duration) string {
 	})
 	p.must(err)
 	p.must(c.Configure(p.Context(), nil, map[string]tables.Definition{"t": p.definition}))
-	s, err := server.Start(server.Options{HTTP: "127.0.0.1:0", Token: forwardToken, Spool: spooled, KnowsTable: c.KnowsTable, Receiver: c, Logger: log})
+	s, err := server.Start(server.Options{HTTP: "127.0.0.1:0", Token: forwardToken, Spool: spooled, KnowsTable: c.KnowsTable, Receiver: c, Health: c.Health, Logger: log})
 	p.must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -54,6 +56,37 @@ func forwardTo(t *testing.T, addresses ...string) *forward.Client {
 		o.Receivers = append(o.Receivers, u)
 	}
 	return forward.NewClient(o)
+}
+
+func TestASenderThatStaysOutdatedSpools(t *testing.T) {
+	f := newFollower(t, anyLine, "svc.log")
+	f.receiver = meddler{forwardTo(t, f.startReceiver(time.Hour)), func(*collector.Shipment) (collector.Receipt, error) {
+		return collector.Receipt{}, collector.ErrOutdated
+	}}
+	f.add("svc.log", "one\n")
+	f.start()
+	f.awaitSpooled("one")
+	f.await("bad health", func() bool { return f.collector.Health() != nil })
+}
+
+func TestAReceiverWithoutItsWarehouseIsUnhealthy(t *testing.T) {
+	f := newFollower(t, anyLine)
+	f.write("svc.log", "one\n")
+	f.ingest()
+	address := f.startReceiver(time.Hour)
+	expect := func(status int) {
+		t.Helper()
+		_, _ = forwardTo(t, address).Look(t.Context(), "t", collector.Lookup{})
+		response, err := http.Get(address + "/healthz")
+		f.must(err)
+		if response.Body.Close(); response.StatusCode != status {
+			t.Errorf("got %s, want %d", response.Status, status)
+		}
+	}
+	end := f.outage()
+	expect(http.StatusServiceUnavailable)
+	end()
+	expect(http.StatusOK)
 }
 
 // TestForwarded runs the tests of following with a receiver between the collector and the warehouse.

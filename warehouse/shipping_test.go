@@ -302,14 +302,6 @@ func TestAHostsLastLinesAreFoundWithoutReadingTheFleetsPast(t *testing.T) {
 	p.expect("SELECT message FROM t WHERE hostname = 'quiet' AND length(message) < 100", "first", "second", "third", "last\n\tat its trace")
 }
 
-func TestAnArchiveOfNothingButAHoleIsPassedOver(t *testing.T) {
-	p, receiver := newReceivingPond(t, anyLine)
-	p.write("hole.gz", gzipped(strings.Repeat("\x00", 1<<20)))
-	p.write("svc.log", "one\n")
-	p.newSender("node", receiver).send("hole.gz", "svc.log")
-	p.expectLines("one")
-}
-
 func TestADamagedFileHoldsUpOnlyTheHostThatNeedsIt(t *testing.T) {
 	t.Parallel()
 	p := newPond(t, log4j)

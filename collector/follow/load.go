@@ -18,6 +18,8 @@ import (
 const (
 	firstBackoff, longestBackoff = 250 * time.Millisecond, 5 * time.Second
 	manyRows                     = 1000
+	// mostConflicts in a row count as a failure, so that text is spooled and the trouble shows.
+	mostConflicts = 10
 )
 
 // loader reads a table's changed files, mirrors, spool log and inbox, and commits them.
@@ -51,7 +53,7 @@ func (l *loader) run(ctx, reading context.Context) {
 			l.rollIsDue.Store(true)
 		}
 		err := l.pass(ctx, reading)
-		for errors.Is(err, catalog.ErrConflict) && sleep(ctx, rand.N(firstBackoff)) {
+		for tries := 1; errors.Is(err, catalog.ErrConflict) && tries < mostConflicts && sleep(ctx, rand.N(firstBackoff)); tries++ {
 			l.log.Info("reading again after another writer's commit", "cause", err)
 			l.rollIsDue.Store(true)
 			err = l.pass(ctx, reading)

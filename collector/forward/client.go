@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -26,6 +27,8 @@ const (
 	connectTimeout = 3 * time.Second
 	// silenceLimit is many of a receiver's signs of life.
 	silenceLimit = 10 * time.Second
+	// stuckLimit is how long a receiver may get nowhere while there is another to try.
+	stuckLimit = 20 * time.Second
 	// A receiver takes only so many connections, so a fleet cannot keep one each between rolls.
 	idleTimeout = time.Second
 	// stayFor is how long a sender keeps to a receiver that works. Choosing anew spreads the load after an outage.
@@ -35,6 +38,7 @@ const (
 var (
 	errNotLogpond = errors.New("it does not answer as a Logpond receiver: forward.to must name the listen.http address of one")
 	errSilent     = fmt.Errorf("it has been silent for %v", silenceLimit)
+	errStuck      = fmt.Errorf("it has made no progress for %v; its log may say why", stuckLimit)
 )
 
 // Options say where to forward to.
@@ -48,7 +52,8 @@ type Options struct {
 // Client is a collector.Receiver that fails over among several. It is safe for concurrent use.
 type Client struct {
 	Options
-	http *http.Client
+	http       *http.Client
+	stuckLimit time.Duration
 
 	mu       sync.Mutex
 	current  int
@@ -57,7 +62,7 @@ type Client struct {
 
 // NewClient returns a Client that has yet to connect.
 func NewClient(o Options) *Client {
-	return &Client{Options: o, http: &http.Client{
+	return &Client{Options: o, stuckLimit: stuckLimit, http: &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSClientConfig: &tls.Config{RootCAs: o.Roots}, TLSHandshakeTimeout: connectTimeout, IdleConnTimeout: idleTimeout,
@@ -102,7 +107,11 @@ func (c *Client) ask(ctx context.Context, table string, request Request, progres
 	first, lacking := c.preferred(), 0
 	for turn := range c.Receivers {
 		i := (first + turn) % len(c.Receivers)
-		reply, err := c.post(ctx, c.Receivers[i].JoinPath("v1/forward", table), body, size, progress)
+		patience := c.stuckLimit
+		if turn == len(c.Receivers)-1 {
+			patience = math.MaxInt64 // so that work which is merely long gets done
+		}
+		reply, err := c.post(ctx, c.Receivers[i].JoinPath("v1/forward", table), body, size, patience, progress)
 		if err == nil {
 			err = reply.errorFor(request)
 		}
@@ -141,15 +150,20 @@ func (c *Client) prefer(i int) {
 	c.current, c.chosenAt = i, time.Now()
 }
 
-func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size int, progress func()) (reply Reply, err error) {
+func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size int, patience time.Duration, progress func()) (reply Reply, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(silenceLimit, func() { cancel(errSilent) })
 	defer silence.Stop()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
+	heard := func() { silence.Reset(silenceLimit) }
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), nil)
 	if err != nil {
 		return reply, err
 	}
+	// A proxy may take the whole body before the receiver hears of it, so taking some is a sign of life too.
+	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(lively{bytes.NewReader(body), heard}), nil }
+	request.Body, _ = request.GetBody()
+	request.ContentLength = int64(len(body))
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Encoding", "zstd")
 	request.Header.Set(SizeHeader, strconv.Itoa(size))
@@ -162,31 +176,34 @@ func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size i
 	if response.StatusCode != http.StatusOK {
 		return reply, errorOfStatus(response)
 	}
-	content := bufio.NewReader(lively{response.Body, silence})
-	for {
+	content := bufio.NewReader(lively{response.Body, heard})
+	for moved := time.Now(); ; {
 		sign, err := content.ReadByte()
 		switch {
 		case err != nil:
 			return reply, fmt.Errorf("it hung up before it answered: %w", err)
 		case sign == Moving:
+			moved = time.Now()
 			progress()
 		case sign == '{':
 			err := json.NewDecoder(io.MultiReader(bytes.NewReader([]byte{sign}), content)).Decode(&reply)
 			return reply, err
 		case sign != Stuck:
 			return reply, errNotLogpond
+		case time.Since(moved) > patience:
+			return reply, errStuck
 		}
 	}
 }
 
-// lively puts off a timer for as long as bytes come.
+// lively tells of each read.
 type lively struct {
 	io.Reader
-	silence *time.Timer
+	heard func()
 }
 
 func (l lively) Read(p []byte) (int, error) {
-	l.silence.Reset(silenceLimit)
+	l.heard()
 	return l.Reader.Read(p)
 }
 
@@ -196,6 +213,8 @@ func errorOfStatus(response *http.Response) error {
 		return errors.New("it refuses the token: LOGPOND_FORWARD_TOKEN must be the receiver's LOGPOND_INGEST_TOKEN")
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
 		return errNotLogpond
+	case http.StatusRequestEntityTooLarge:
+		return fmt.Errorf("it refuses so large a request: a proxy in between must allow %d MiB, in nginx by client_max_body_size", MaxSize>>20)
 	}
 	const longest = 200
 	said, _ := io.ReadAll(io.LimitReader(response.Body, longest))

@@ -55,6 +55,7 @@ func TestErrorsNameTheCauseAndTheSetting(t *testing.T) {
 		"must name the listen.http address":     httptest.NewServer(answering(200, "{}")),
 		"hung up before it answered":            httptest.NewServer(answering(200, "\n \n")),
 		`502 Bad Gateway: "no upstream\x1b[2J"`: httptest.NewServer(answering(502, "no upstream\x1b[2J\n")),
+		"client_max_body_size":                  httptest.NewServer(answering(413, "<html>")),
 		"307 Temporary Redirect":                httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect)),
 		"set forward.tls_ca":                    untrusted,
 	} {
@@ -91,6 +92,18 @@ func TestASenderFailsOverAndStays(t *testing.T) {
 	}
 	if failures != 1 {
 		t.Errorf("the failing receiver was asked %d times", failures)
+	}
+}
+
+func TestAStuckReceiverIsLeftUnlessItIsTheLast(t *testing.T) {
+	stuckThen := func(answer string) *httptest.Server {
+		return httptest.NewServer(answering(200, strings.Repeat(string(Stuck), 100)+answer))
+	}
+	c := clientOf(t, stuckThen(`{"receipt":{"rows":1}}`), stuckThen(`{"receipt":{"rows":2}}`))
+	c.stuckLimit = 0
+	c.prefer(0)
+	if receipt, err := c.Ship(t.Context(), "t", new(collector.Shipment), func() {}); err != nil || receipt.Rows != 2 {
+		t.Error(receipt, err)
 	}
 }
 

@@ -51,9 +51,11 @@ func (w *Warehouse) expire(ctx context.Context, s *catalog.Snapshot, horizon tim
 			change.Remove = append(change.Remove, f)
 			for _, id := range f.Sources {
 				end := f.Stats.MaxOffset + 1
-				// That may be another source's offset, and must not pass an unfinished record that stays.
+				// That may be another source's offset, and must not pass an unfinished record that stays or is yet to come.
 				if source, known := s.Sources[id]; known && !time.UnixMicro(source.LastTime).Before(horizon) {
 					end = min(end, source.Open)
+				} else if known {
+					end = min(end, source.Offset)
 				}
 				change.Erased[id] = max(change.Erased[id], end)
 			}

@@ -302,6 +302,22 @@ func TestAHostsLastLinesAreFoundWithoutReadingTheFleetsPast(t *testing.T) {
 	p.expect("SELECT message FROM t WHERE hostname = 'quiet' AND length(message) < 100", "first", "second", "third", "last\n\tat its trace")
 }
 
+func TestExpiryOfASharedFileErasesNothingThatIsYetToCome(t *testing.T) {
+	definition := timed
+	definition.PartitionBy, definition.Retention = []string{"date"}, "2d"
+	p, receiver := newReceivingPond(t, definition)
+	p.write("busy", strings.Repeat(at(march, "old"), 100))
+	p.write("quiet", at(march, "older"))
+	p.ingestWith(warehouse.IngestRequest{HostFrom: `(\w+)$`, Force: true})
+	p.upkeep()
+	s := p.newSender("quiet", receiver)
+	p.append("quiet", strings.TrimSpace(at(time.Now(), "ha")))
+	s.send("quiet")
+	p.append("quiet", "lf\n")
+	s.send("quiet")
+	p.expectLines("half")
+}
+
 func TestADamagedFileHoldsUpOnlyTheHostThatNeedsIt(t *testing.T) {
 	t.Parallel()
 	p := newPond(t, log4j)

@@ -155,15 +155,10 @@ func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size i
 	defer cancel(nil)
 	silence := time.AfterFunc(silenceLimit, func() { cancel(errSilent) })
 	defer silence.Stop()
-	heard := func() { silence.Reset(silenceLimit) }
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return reply, err
 	}
-	// A proxy may take the whole body before the receiver hears of it, so taking some is a sign of life too.
-	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(lively{bytes.NewReader(body), heard}), nil }
-	request.Body, _ = request.GetBody()
-	request.ContentLength = int64(len(body))
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Encoding", "zstd")
 	request.Header.Set(SizeHeader, strconv.Itoa(size))
@@ -176,7 +171,7 @@ func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size i
 	if response.StatusCode != http.StatusOK {
 		return reply, errorOfStatus(response)
 	}
-	content := bufio.NewReader(lively{response.Body, heard})
+	content := bufio.NewReader(lively{response.Body, silence})
 	for moved := time.Now(); ; {
 		sign, err := content.ReadByte()
 		switch {
@@ -196,14 +191,14 @@ func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size i
 	}
 }
 
-// lively tells of each read.
+// lively puts off a timer for as long as bytes come.
 type lively struct {
 	io.Reader
-	heard func()
+	silence *time.Timer
 }
 
 func (l lively) Read(p []byte) (int, error) {
-	l.heard()
+	l.silence.Reset(silenceLimit)
 	return l.Reader.Read(p)
 }
 

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -55,29 +54,29 @@ func TestIntegrationS3Scripts(t *testing.T) {
 }
 
 func TestIntegrationRacingLoadsOnFaultyS3(t *testing.T) {
-	var throttled, lostCommits atomic.Int64
+	var requests, commits, lostCommits atomic.Int64
 	warehouse := testenv.S3(t)
 	t.Setenv("AWS_ENDPOINT_URL", testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
-		isCommit := r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".json")
-		switch dice := rand.N(30); {
-		case r.URL.Query().Has("max-keys"): // the first request has too little patience for a run of bad luck
-		case dice == 0:
-			throttled.Add(1)
-			testenv.RefuseAsS3(w, http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate.")
-			return
-		case isCommit && dice < 5:
-			testenv.RefuseAsS3(w, http.StatusConflict, "ConditionalRequestConflict", "A conflicting operation is in progress.")
-			return
-		case isCommit && dice < 15:
+		turn, commitTurn := requests.Add(1)%29, int64(0)
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".json") {
+			commitTurn = commits.Add(1) % 4
+		}
+		switch {
+		case commitTurn == 1:
 			lostCommits.Add(1)
 			testenv.LoseReply(r, minio)
-		case dice == 1:
+		case commitTurn == 3:
+			testenv.RefuseAsS3(w, http.StatusConflict, "ConditionalRequestConflict", "A conflicting operation is in progress.")
+		case turn == 0:
+			testenv.RefuseAsS3(w, http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate.")
+		case turn == 14:
 			testenv.LoseReply(r, minio)
+		default:
+			minio.ServeHTTP(w, r)
 		}
-		minio.ServeHTTP(w, r)
 	}))
 	checkRace(t, warehouse, 1)
-	if throttled.Load() == 0 || lostCommits.Load() == 0 {
-		t.Errorf("only %d requests were throttled, and %d commits lost their replies", throttled.Load(), lostCommits.Load())
+	if lostCommits.Load() < 2 {
+		t.Errorf("only %d commits lost their replies", lostCommits.Load())
 	}
 }

@@ -203,25 +203,31 @@ func (w *walk) report(name string, err error) {
 func (w *walk) visit(ctx context.Context, name string) error {
 	// In a flat store only a listing shows a folder, and a file may have the same name.
 	_, isFlat := w.store.(store.Flat)
-	var file store.File
 	openErr := fs.ErrNotExist
 	if !isFlat || name != "" && !strings.HasSuffix(name, "/") {
-		file, openErr = w.store.Open(ctx, w.inside(name))
+		var file store.File
+		if file, openErr = w.store.Open(ctx, w.inside(name)); openErr == nil {
+			w.addFile(name, file.Entry(), false)
+			return file.Close()
+		}
 	}
-	if openErr == nil {
-		w.addFile(name, file.Entry(), false)
-		return file.Close()
-	}
-	if errors.Is(openErr, fs.ErrNotExist) && !isFlat || errors.Is(openErr, store.ErrAway) {
+	isMissing := errors.Is(openErr, fs.ErrNotExist)
+	if isMissing && !isFlat || errors.Is(openErr, store.ErrAway) {
 		return openErr
 	}
-	if entries, err := w.store.List(ctx, w.inside(name)); isFlat && errors.Is(openErr, fs.ErrNotExist) && err != nil {
+	switch entries, err := w.store.List(ctx, w.inside(name)); {
+	case err != nil && isMissing:
 		return err
-	} else if err != nil || isFlat && len(entries) == 0 {
+	case err != nil, isFlat && len(entries) == 0:
 		return openErr
+	case !w.skips(name):
+		w.match(ctx, name, entries, []string{"**"})
 	}
-	w.glob(ctx, name, []string{"**"})
 	return nil
+}
+
+func (w *walk) skips(folder string) bool {
+	return slices.Contains(w.Skip, w.store.Location(w.inside(folder))) || w.root == "" && loopsBack(folder)
 }
 
 func (w *walk) addFile(name string, entry store.Entry, byRotation bool) {
@@ -239,7 +245,7 @@ func (w *walk) addFile(name string, entry store.Entry, byRotation bool) {
 
 // glob adds what the remaining parts of a pattern match in a folder.
 func (w *walk) glob(ctx context.Context, folder string, parts []string) {
-	if slices.Contains(w.Skip, w.store.Location(w.inside(folder))) || w.root == "" && loopsBack(folder) {
+	if w.skips(folder) {
 		return
 	}
 	entries, err := w.store.List(ctx, w.inside(folder))
@@ -251,13 +257,13 @@ func (w *walk) match(ctx context.Context, folder string, entries []store.Entry, 
 	anyDepth := parts[0] == "**"
 	if anyDepth && len(parts) > 1 {
 		w.match(ctx, folder, entries, parts[1:])
-		entries = slices.DeleteFunc(slices.Clone(entries), func(entry store.Entry) bool { return !entry.IsDir })
+		entries = slices.DeleteFunc(slices.Clone(entries), func(entry store.Entry) bool { return !entry.IsDir && entry.Name != "" })
 	}
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name)
 		switch {
 		case entry.Name == "":
-			if anyDepth {
+			if anyDepth || len(parts) > 1 && doublestar.MatchUnvalidated(parts[0], "") {
 				w.report(folder, errors.New("keys here have two slashes in a row, and cannot be read; copy them to keys that have one"))
 			}
 		case entry.IsSpecial, entry.Name[0] == '.' && !strings.HasPrefix(parts[0], "."):

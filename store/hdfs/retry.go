@@ -2,10 +2,9 @@ package hdfs
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"logpond/store/internal/backend"
 )
 
 // limits bound how long a call waits for HDFS.
@@ -31,28 +30,7 @@ var defaultLimits = limits{
 // patience after the first failure. The first pauses are tiny because the
 // commonest failures, a stale connection and a late block report, pass at once.
 func retry(ctx context.Context, patience time.Duration, worthRepeating func(error) bool, attempt func() error) error {
-	pauses := &backoff.ExponentialBackOff{
-		InitialInterval:     time.Millisecond,
-		MaxInterval:         time.Second,
-		Multiplier:          2,
-		RandomizationFactor: 0.25,
-	}
-	var firstFailure time.Time
-	_, err := backoff.Retry(ctx, func() (done struct{}, err error) {
-		switch err = attempt(); {
-		case err == nil:
-		case ctx.Err() != nil:
-			err = backoff.Permanent(ctx.Err())
-		case !worthRepeating(err):
-			err = backoff.Permanent(err)
-		case firstFailure.IsZero():
-			firstFailure = time.Now()
-		case time.Since(firstFailure) > patience:
-			err = backoff.Permanent(fmt.Errorf("%w (retried for %v)", err, patience))
-		}
-		return done, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-	return err
+	return backend.Retry(ctx, time.Millisecond, patience, worthRepeating, attempt)
 }
 
 // withClient runs an attempt that is safe to repeat, riding out an outage.

@@ -82,7 +82,11 @@ func TestBadEndpointsAreExplained(t *testing.T) {
 		{elsewhere + "?token=hush", "query string", false},
 		{strings.TrimPrefix(elsewhere, "http://"), "such as https://", false},
 	} {
-		_, err := connect(t, c.endpoint, limits{firstContact: time.Second, stall: time.Minute})
+		limits := patient
+		if c.isAway {
+			limits.firstContact = time.Second
+		}
+		_, err := connect(t, c.endpoint, limits)
 		if expectError(t, err, c.want, "s3.endpoint"); errors.Is(err, store.ErrAway) != c.isAway {
 			t.Errorf("%v: counts as an outage is %v", err, !c.isAway)
 		}

@@ -109,6 +109,19 @@ func TestFaultsAreRiddenOut(t *testing.T) {
 	}
 }
 
+func TestBusyServerIsNoWrongEndpoint(t *testing.T) {
+	var isCalm atomic.Bool
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		if isCalm.Load() {
+			newFake().ServeHTTP(w, r)
+		} else {
+			testenv.RefuseAsS3(w, http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate.")
+		}
+	}, limits{firstContact: time.Second, stall: time.Minute, outage: time.Minute})
+	isCalm.Store(true)
+	storetest.ExpectNames(t, s, ".")
+}
+
 func TestRetriesEnd(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -138,7 +138,9 @@ func (s *Store) makeContact(ctx context.Context) error {
 	switch {
 	case ok && f.code == "AccessDenied" && s.root == "":
 		return nil // logs are found from the top of a bucket, by users who may see only a part of it
-	case ok && f.status == 0 && isTransient(err):
+	case ok && f.code != "" && isTransient(err):
+		return nil // the right server is busy, and the calls to come have more patience
+	case isTransient(err):
 		return fmt.Errorf("%w; %s", err, checkEndpoint)
 	}
 	return err
@@ -152,14 +154,19 @@ func (s *Store) greet(ctx context.Context) error {
 		f, ok := errors.AsType[*failure](err)
 		return ok && isTransient(err) && !f.isUnconnected
 	}
+	var latest error = &failure{text: fmt.Sprintf("%s: no answer in %v", s.server, s.limits.firstContact), meaning: store.ErrAway}
 	err := backend.Retry(brief, firstPause, s.limits.firstContact/2, hasAnswered, func() error {
-		return s.attempt(brief, func() error {
+		err := s.attempt(brief, func() error {
 			_, err := s.listPage(brief, awss3.ListObjectsV2Input{Prefix: aws.String(prefixOf(s.root)), Delimiter: aws.String("/"), MaxKeys: aws.Int32(1)})
 			return err
 		})
+		if brief.Err() == nil {
+			latest = err
+		}
+		return err
 	})
 	if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
-		return &failure{text: fmt.Sprintf("%s: no answer in %v", s.server, s.limits.firstContact), meaning: store.ErrAway}
+		return latest
 	}
 	return err
 }

@@ -137,6 +137,9 @@ var nameSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,127}$`)
 // CleanName returns a table's name as it is stored. Case does not count, as in SQL.
 func CleanName(name string) (string, error) {
 	if !nameSyntax.MatchString(name) {
+		if scheme, _, isURL := strings.Cut(name, "://"); isURL { // the rest may hold a secret
+			name = scheme + "://..."
+		}
 		return "", fmt.Errorf("%q cannot name a table: use a letter, then up to 127 letters, digits and underscores", name)
 	}
 	return strings.ToLower(name), nil

@@ -100,7 +100,9 @@ func (s sourceConfig) source() (source follow.Source, err error) {
 		return source, errors.New("it has no paths")
 	}
 	for _, pattern := range slices.Concat(s.Paths, s.Exclude) {
-		if pattern == "" || strings.Contains(pattern, "://") || !doublestar.ValidatePattern(pattern) {
+		if scheme, _, isURL := strings.Cut(pattern, "://"); isURL { // the rest may hold a secret
+			return source, fmt.Errorf("%q is not a local path or glob", scheme+"://...")
+		} else if pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return source, fmt.Errorf("%q is not a local path or glob", pattern)
 		}
 	}

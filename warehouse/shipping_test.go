@@ -302,6 +302,16 @@ func TestAHostsLastLinesAreFoundWithoutReadingTheFleetsPast(t *testing.T) {
 	p.expect("SELECT message FROM t WHERE hostname = 'quiet' AND length(message) < 100", "first", "second", "third", "last\n\tat its trace")
 }
 
+func TestOpenRowsOfSeveralHoursAreAllReplaced(t *testing.T) {
+	p, receiver := newReceivingPond(t, tables.Definition{Format: "cri"})
+	s := p.newSender("node", receiver)
+	p.write("pod.log", "2026-03-02T10:59:59Z stdout P ha\n2026-03-02T11:00:00Z stderr F other\n")
+	s.send("pod.log")
+	p.append("pod.log", "2026-03-02T11:00:01Z stdout F lf\n")
+	s.send("pod.log")
+	p.expectLines("half other")
+}
+
 func TestExpiryOfASharedFileErasesNothingThatIsYetToCome(t *testing.T) {
 	definition := timed
 	definition.PartitionBy, definition.Retention = []string{"date"}, "2d"

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,18 @@ func TestIntegrationCollectThroughFailoversWithKerberos(t *testing.T) {
 	cluster := testenv.StartSecureCluster(t, "hadoop.rpc.protection=integrity", "dfs.encrypt.data.transfer=true")
 	cluster.Kadmin(t, "modprinc", "-maxlife", life.String(), "logpond")
 	renewable, refreshed := filepath.Join(t.TempDir(), "cache"), filepath.Join(t.TempDir(), "cache")
+
+	t.Run("TooLittleProtection", func(t *testing.T) {
+		site, err := os.ReadFile(filepath.Join(cluster.ConfDir, "hdfs-site.xml"))
+		s := newSite(t, cluster.URL)
+		s.must(err)
+		s.must(os.WriteFile(s.path("hdfs-site.xml"), bytes.ReplaceAll(site, []byte("integrity"), []byte("privacy")), 0o600))
+		t.Setenv("HADOOP_CONF_DIR", s.dir)
+		t.Setenv("LOGPOND_HDFS_KEYTAB", cluster.Keytab("logpond"))
+		if _, err := s.stored("t", "message"); err == nil || !strings.Contains(err.Error(), "only integrity, but hadoop.rpc.protection asks for privacy") {
+			t.Errorf("got %v", err)
+		}
+	})
 
 	var collectors []*daemon
 	start := func(name, keytab, cache string) *daemon {

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +32,7 @@ func openDefault(t testing.TB, location string) *Store {
 }
 
 func TestIntegrationConformance(t *testing.T) {
+	t.Parallel()
 	inspector := testenv.HDFSClient(t, testenv.HDFS(t))
 	storetest.Run(t, storetest.Backend{
 		NewRoot: func(t *testing.T) string { return testenv.HDFS(t) },
@@ -61,6 +60,7 @@ func TestIntegrationFilesOfSeveralBlocks(t *testing.T) {
 }
 
 func TestIntegrationListingOfSeveralPages(t *testing.T) {
+	t.Parallel()
 	s := openDefault(t, testenv.HDFS(t))
 	names := make([]string, 1100) // the NameNode sends 1,000 at a time
 	for i := range names {
@@ -86,19 +86,13 @@ func TestIntegrationPutMakesNoNeedlessCalls(t *testing.T) {
 func TestIntegrationNameserviceSkipsAFrozenNameNode(t *testing.T) {
 	direct := openDefault(t, testenv.HDFS(t))
 	must(t, direct.Put(t.Context(), "file", []byte("data")))
-	site := "<configuration>"
-	for name, value := range map[string]string{
+	reconfigure(t, map[string]string{
 		"fs.defaultFS":                         "hdfs://prod",
 		"dfs.nameservices":                     "prod",
 		"dfs.ha.namenodes.prod":                "frozen,live",
 		"dfs.namenode.rpc-address.prod.frozen": listen(t).Addr().String(),
 		"dfs.namenode.rpc-address.prod.live":   strings.Replace(direct.target.authority, "127.0.0.1", "localhost", 1),
-	} {
-		site += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>", name, value)
-	}
-	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte(site+"</configuration>"), 0o600))
-	t.Setenv("HADOOP_CONF_DIR", dir)
+	})
 
 	for _, prefix := range []string{"hdfs://prod", "hdfs://"} {
 		s := open(t, prefix+direct.target.root, store.Access{}, impatient)

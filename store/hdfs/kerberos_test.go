@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,8 +23,10 @@ import (
 
 // reconfigure points the test at a copy of the Hadoop configuration with some changes.
 func reconfigure(t *testing.T, changes hadoopconf.HadoopConf) {
-	conf, err := hadoopconf.LoadFromEnvironment()
+	current, err := hadoopconf.LoadFromEnvironment()
 	must(t, err)
+	conf := hadoopconf.HadoopConf{}
+	maps.Copy(conf, current)
 	maps.Copy(conf, changes)
 	site := "<configuration>"
 	for name, value := range conf {
@@ -97,7 +100,7 @@ func testKerberos(t *testing.T, cluster *testenv.Cluster) {
 	t.Run("KeytabThatChanges", func(t *testing.T) {
 		host, err := os.Hostname()
 		must(t, err)
-		name, settings := "bob/"+string(bytes.ToLower([]byte(host))), Settings{Keytab: cluster.Keytab("bob"), Principal: "bob/_HOST"}
+		name, settings := "bob/"+strings.ToLower(host), Settings{Keytab: cluster.Keytab("bob"), Principal: "bob/_HOST"}
 		cluster.Kadmin(t, "addprinc", "-randkey", name)
 		cluster.Kadmin(t, "ktadd", "-k", settings.Keytab, name)
 		cluster.Kadmin(t, "cpw", "-randkey", name)

@@ -46,6 +46,7 @@ func TestIntegrationLostReplies(t *testing.T) {
 }
 
 func TestIntegrationFrozenNameNode(t *testing.T) {
+	t.Parallel()
 	nameNode := startProxy(t, testenv.HDFS(t))
 	patient, hasty := openDefault(t, nameNode.location), open(t, nameNode.location, store.Access{}, impatient)
 	nameNode.frozen.Store(true)
@@ -59,6 +60,7 @@ func TestIntegrationFrozenNameNode(t *testing.T) {
 }
 
 func TestIntegrationOutages(t *testing.T) {
+	t.Parallel()
 	cluster := testenv.StartCluster(t)
 	patient, hasty := openDefault(t, cluster.URL), open(t, cluster.URL, store.Access{}, impatient)
 	big := storetest.Noise(40 << 20) // three blocks, and more than sockets buffer

@@ -56,7 +56,7 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 			if err := c.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
-			return nil
+			return c.confirmRead(nil)
 		})
 	})
 }

@@ -38,7 +38,8 @@ func explain(err error, client, service principal, from source) *Error {
 	case code == "KDC_ERR_PREAUTH_FAILED", service.isTicketGranting() && strings.Contains(text, "AS_REP is not valid"):
 		e = failure("the key of %s in %s is not the KDC's; export the keytab again", client, from)
 	case code != "":
-		e = failure("the KDC refused %s, from %s, a ticket for %s: %s", client, from, service, text[strings.Index(text, code):])
+		_, detail, _ := strings.Cut(text, code)
+		e = failure("the KDC refused %s, from %s, a ticket for %s: %s", client, from, service, code+detail)
 	default:
 		e = failure("no ticket for %s with %s: %s", service, from, text)
 	}

@@ -46,7 +46,7 @@ func (k kdcs) logIn(ctx context.Context, user principal, keys *keytab.Keytab) (*
 		if len(held) == 0 {
 			return messages.KDCRepFields{}, errors.New("it has no AES key")
 		}
-		request.ReqBody.EType = append(held, others...)
+		request.ReqBody.EType = slices.Concat(held, others)
 		// Active Directory does not negotiate FAST.
 		reply, err := client.NewWithKeytab(user.name, user.realm, keys, conf, client.DisablePAFXFAST(true)).ASExchange(user.realm, request, 0)
 		return reply.KDCRepFields, err

@@ -31,7 +31,8 @@ func TestIntegrationSecureNameservice(t *testing.T) {
 func testFailover(t *testing.T, cluster *testenv.Cluster) {
 	t.Setenv("KRB5_CLIENT_KTNAME", cluster.Keytab("logpond"))
 	limits := defaultLimits
-	limits.stall = 3 * time.Second // so that a frozen NameNode is given up sooner
+	limits.stall = 3 * time.Second  // so that a frozen NameNode is given up sooner
+	limits.outage = 2 * time.Minute // a busy machine is slow to start haadmin
 	s := open(t, cluster.URL+"/failover", store.Access{}, limits)
 	big := storetest.Noise(17 << 20) // two blocks
 	must(t, s.Put(t.Context(), "big", big))

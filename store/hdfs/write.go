@@ -52,12 +52,16 @@ func (s *Store) Replace(ctx context.Context, name string, data []byte) error {
 // Delete implements store.Store.
 func (s *Store) Delete(ctx context.Context, name string) error {
 	return s.run("delete", name, backend.CheckFileName, func(file string) error {
-		return s.withClient(ctx, func(c *client) error {
-			if err := c.Remove(file); !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-			return c.confirmRead(nil)
-		})
+		return s.remove(ctx, file)
+	})
+}
+
+func (s *Store) remove(ctx context.Context, file string) error {
+	return s.withClient(ctx, func(c *client) error {
+		if err := c.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return c.confirmRead(nil)
 	})
 }
 
@@ -76,6 +80,10 @@ func (s *Store) publish(ctx context.Context, file string, data []byte, overwrite
 	})
 	if attempts > 1 && errors.Is(err, fs.ErrNotExist) {
 		return true, nil
+	}
+	// Losing a race is routine, so tidying up after it rides out a failover too.
+	if errors.Is(err, fs.ErrExist) && s.remove(ctx, temp) == nil {
+		return false, err
 	}
 	if err != nil {
 		s.discard(ctx, temp)

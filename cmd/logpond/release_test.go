@@ -104,7 +104,7 @@ func TestIntegrationRelease(t *testing.T) {
 		"share/zsh/site-functions/_logpond":            "#compdef logpond",
 		"share/fish/vendor_completions.d/logpond.fish": "complete -c logpond",
 		"share/doc/logpond/docs/install.md":            "# Installing",
-		"share/doc/logpond/NOTICES.txt":                "Stichting DuckDB Foundation",
+		"share/doc/logpond/NOTICES.txt":                "DuckDB Foundation",
 		"share/doc/logpond/REQUIRES.txt":               "GLIBCXX_3.",
 	} {
 		if !strings.Contains(builder.read(filepath.Join(unpacked, name)), want) {

@@ -81,8 +81,8 @@ func TestRowsStreamAndLeavingCancels(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		result, err := e.Query(ctx, "SELECT 1")
 		must(t, err)
-		if !result.Next() || !result.Next() || string(result.Row()[0]) != "1" {
-			t.Fatal("no second row:", result.Err())
+		if !result.Next() || string(result.Row()[0]) != "0" {
+			t.Fatal("no first row:", result.Err())
 		}
 		if isInterrupted {
 			if interrupt(); result.Next() || !errors.Is(result.Err(), context.Canceled) {

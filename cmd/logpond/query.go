@@ -115,7 +115,11 @@ func (p printer) runScript(ctx context.Context, script string) error {
 	if len(statements) == 0 {
 		return errors.New("there is no SQL to run")
 	}
-	if results := len(slices.DeleteFunc(slices.Clone(statements), warehouse.Statement.GivesNoRows)); p.asParquet && results > 1 {
+	results := len(statements)
+	if p.trino == nil {
+		results = len(slices.DeleteFunc(slices.Clone(statements), warehouse.Statement.GivesNoRows))
+	}
+	if p.asParquet && results > 1 {
 		return fmt.Errorf("-o parquet holds one result, and there are %d statements with one", results)
 	}
 	ctx, stop := interruptible(ctx)

@@ -279,7 +279,8 @@ func TestIntegrationTrinoAgreesWithDuckDB(t *testing.T) {
 	hadoop.keys["new"] = []string{"new"}
 	i.expectAgreement("with a new column", hadoop)
 	i.expect("SELECT hostname, ms FROM hadoop WHERE ms IS NOT NULL", "hostname,ms\nnew,7\n")
-	filter := "SELECT * FROM hadoop WHERE hostname IN ('null', '%41', 'a[1]*', 'né e+#?') AND date = DATE '2026-03-02' AND hour = 10 ORDER BY hostname, _offset"
+	filter := "SELECT * FROM hadoop WHERE hostname IN ('null', '%41', 'a[1]*', 'né e+#?') AND date = DATE '2026-03-02' AND hour = 10" +
+		" AND ts >= TIMESTAMP '2026-03-02 10:00:30' ORDER BY hostname, _offset"
 	i.expect(filter, i.duckdb(filter))
 
 	for n, q := range i.questions {

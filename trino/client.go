@@ -25,14 +25,14 @@ type patience struct {
 	greeting time.Duration // for a first answer, so that a wrong URL shows soon
 	reply    time.Duration // for one request; Trino answers every second or so, with or without rows
 	outage   time.Duration // for retries of one request
-	workers  time.Duration // for a query to find a worker
+	workers  time.Duration // between looks at why a query waits
 	store    time.Duration // for Trino to look at a table's folder
 	farewell time.Duration // for a cancellation
 }
 
 var defaultPatience = patience{
 	greeting: 4 * time.Second, reply: time.Minute, outage: 30 * time.Second,
-	workers: 5 * time.Second, store: 15 * time.Second, farewell: 3 * time.Second,
+	workers: 2 * time.Second, store: 15 * time.Second, farewell: 3 * time.Second,
 }
 
 // client makes requests of one coordinator. Trino's own Go client does not ask

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"logpond/trino"
 )
@@ -108,8 +109,6 @@ func TestWrongServers(t *testing.T) {
 		}))
 	}
 	silent := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	idle := answering(func(string, int) (string, bool) { return `"stats":{"state":"QUEUED"}`, true })
-	idle.state = "WAITING_FOR_RESOURCES"
 	for url, want := range map[string][]string{
 		"http://127.0.0.1:0":  {"cannot reach Trino", "trino.url"},
 		silent:                {"no answer in 1s", "trino.url"},
@@ -119,15 +118,44 @@ func TestWrongServers(t *testing.T) {
 		saying(401, ""):       {"refused the credentials", "LOGPOND_TRINO_PASSWORD"},
 		saying(200, `{"coordinator":true,"starting":true}`):   {"still starting"},
 		saying(200, `{"coordinator":false,"starting":false}`): {"is a Trino worker"},
-		serve(t, idle): {"no workers"},
 	} {
 		e := connect(t, w, trino.Options{URL: url})
 		e.Hurry()
 		_, err := csvOf(t, e, "SELECT 1")
 		expectError(t, err, want...)
 	}
-	if _, cancelled := idle.counts(); cancelled != 1 {
-		t.Error("the query was left waiting for workers")
+}
+
+func TestOnlyAWaitForMissingWorkersIsGivenUp(t *testing.T) {
+	t.Parallel()
+	w := open(t)
+	for _, cluster := range []struct{ hasWorker, isAnalysing bool }{{}, {hasWorker: true}, {isAnalysing: true}} {
+		c := answering(func(statement string, n int) (string, bool) {
+			isNodes := strings.Contains(statement, "runtime.nodes")
+			switch {
+			case isNodes && !cluster.hasWorker:
+				return texts, false
+			case isNodes || n == 5:
+				return oneText("done"), false
+			}
+			return `"stats":{"state":"QUEUED"}`, true
+		})
+		if analysed := time.Duration(0); cluster.isAnalysing {
+			c.analysed = func() time.Duration { analysed += time.Second; return analysed }
+		}
+		e := connect(t, w, trino.Options{URL: serve(t, c)})
+		e.Hurry()
+		got, err := csvOf(t, e, "SELECT 1")
+		if cluster.hasWorker || cluster.isAnalysing {
+			if got != "s\ndone\n" {
+				t.Errorf("%+v: got %q and %v", cluster, got, err)
+			}
+			continue
+		}
+		expectError(t, err, "no workers", "discovery.uri")
+		if _, cancelled := c.counts(); cancelled != 1 {
+			t.Error("the query was left waiting")
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"logpond/internal/render"
 	"logpond/trino"
@@ -21,7 +22,8 @@ import (
 type coordinator struct {
 	// answer gives the JSON members of a statement's nth page, and whether another follows.
 	answer func(statement string, n int) (members string, more bool)
-	state  string // of any query, in detail
+	// analysed is how long any query has been analysed.
+	analysed func() time.Duration
 
 	mu                 sync.Mutex
 	statements         []string
@@ -47,7 +49,7 @@ func (c *coordinator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"coordinator":true,"starting":false}`)
 		return
 	case strings.HasPrefix(r.URL.Path, "/v1/query/"):
-		fmt.Fprintf(w, `{"state":%q}`, c.state)
+		fmt.Fprintf(w, `{"state":"WAITING_FOR_RESOURCES","queryStats":{"analysisTime":%q}}`, c.analysed())
 		return
 	case err != nil:
 		text, _ := io.ReadAll(r.Body)
@@ -72,7 +74,7 @@ func (c *coordinator) counts() (started, cancelled int) {
 }
 
 func answering(answer func(statement string, n int) (string, bool)) *coordinator {
-	return &coordinator{answer: answer, started: map[int]bool{}, cancelled: map[int]bool{}}
+	return &coordinator{answer: answer, analysed: func() time.Duration { return 0 }, started: map[int]bool{}, cancelled: map[int]bool{}}
 }
 
 // counting gives one number a page.

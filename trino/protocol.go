@@ -33,7 +33,9 @@ type running struct {
 	next    *url.URL // nil once the statement has ended
 	columns []column
 	unread  [][]json.RawMessage
-	checked time.Time // when it was submitted, or last seen to wait for something other than workers
+
+	checked  time.Time // when it was submitted, or last asked why it waits
+	analysis string    // how long Trino had analysed it by then
 }
 
 // start returns once the statement's columns are known, or it has ended.
@@ -81,19 +83,30 @@ func (r *running) fetch(ctx context.Context, what request) error {
 
 const waitingForWorkers = "WAITING_FOR_RESOURCES"
 
-// checkWorkers tells a turn in a busy cluster's queue, which is worth waiting
-// for, from a wait for workers. A page calls both QUEUED.
+// checkWorkers tells a wait for workers from those that are worth it: for a turn
+// in a busy cluster, and for the analysis, which reads the tables' logs. A page calls
+// them all QUEUED, and even the detailed state is the same until the analysis's clock stops.
 func (r *running) checkWorkers(ctx context.Context) error {
 	c := r.client
 	if time.Since(r.checked) < c.patience.workers {
 		return nil
 	}
-	r.checked = time.Now()
-	var query struct{ State string }
-	if c.attempt(ctx, request{method: http.MethodGet, url: c.base.JoinPath("v1/query", r.id)}, &query) == nil && query.State == waitingForWorkers {
-		return fmt.Errorf("the Trino at %s has no workers, or too few: start one, and check that its discovery.uri names this coordinator", c.base)
+	var query struct {
+		State      string
+		QueryStats struct{ AnalysisTime string }
+	}
+	err := c.attempt(ctx, request{method: http.MethodGet, url: c.base.JoinPath("v1/query", r.id)}, &query)
+	analysis := query.QueryStats.AnalysisTime
+	isAnalysed := analysis == r.analysis
+	if r.checked, r.analysis = time.Now(), analysis; err == nil && query.State == waitingForWorkers && isAnalysed && c.hasNoWorkers(ctx) {
+		return fmt.Errorf("the Trino at %s has no workers: start one, and check that its discovery.uri names this coordinator", c.base)
 	}
 	return nil
+}
+
+func (c *client) hasNoWorkers(ctx context.Context) bool {
+	workers, err := c.texts(ctx, "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'")
+	return len(workers) == 0 && (err == nil || isRefusal(err))
 }
 
 // nextRows returns io.EOF once the statement has succeeded.

@@ -78,7 +78,7 @@ func (e *Engine) ensureRegistered(ctx context.Context, table *catalog.Snapshot) 
 func (e *Engine) checkIdentity(ctx context.Context, table *catalog.Snapshot) error {
 	// A long log may be why, so this is no reason to give up.
 	defer time.AfterFunc(e.client.patience.store, func() {
-		e.warn(fmt.Errorf("still waiting for Trino to open table %s%s", table.Table, e.storeHint()))
+		e.warn(fmt.Errorf("still waiting for Trino to open table %s: a worker may have died, or the store is away%s", table.Table, e.storeHint()))
 	}).Stop()
 	name, folder := e.client.catalog+"."+e.client.schema+"."+table.Table, e.locationOf(table.Table)
 	files, err := e.client.texts(ctx, `SELECT "$path" FROM `+e.schemaName()+"."+identifier(table.Table)+" LIMIT 1")

@@ -27,12 +27,12 @@ type patience struct {
 	outage   time.Duration // for retries of one request
 	workers  time.Duration // between looks at why a query waits
 	store    time.Duration // for Trino to look at a table's folder
-	farewell time.Duration // for a cancellation
+	aside    time.Duration // for a cancellation, or the list of workers
 }
 
 var defaultPatience = patience{
 	greeting: 4 * time.Second, reply: time.Minute, outage: 30 * time.Second,
-	workers: 2 * time.Second, store: 15 * time.Second, farewell: 3 * time.Second,
+	workers: 2 * time.Second, store: 15 * time.Second, aside: 3 * time.Second,
 }
 
 // client makes requests of one coordinator. Trino's own Go client does not ask

@@ -104,9 +104,12 @@ func (r *running) checkWorkers(ctx context.Context) error {
 	return nil
 }
 
+// hasNoWorkers takes silence for a yes, because this query too waits for a worker.
 func (c *client) hasNoWorkers(ctx context.Context) bool {
-	workers, err := c.texts(ctx, "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'")
-	return len(workers) == 0 && (err == nil || isRefusal(err))
+	ctx, cancel := context.WithTimeout(ctx, c.patience.aside)
+	defer cancel()
+	workers, _ := c.texts(ctx, "SELECT node_id FROM system.runtime.nodes WHERE NOT coordinator AND state = 'active'")
+	return len(workers) == 0
 }
 
 // nextRows returns io.EOF once the statement has succeeded.
@@ -126,7 +129,7 @@ func (r *running) nextRows(ctx context.Context) (rows [][]json.RawMessage, err e
 // cancel stops the statement if it has not ended. Should that fail, Trino abandons it in time.
 func (r *running) cancel() {
 	if r.next != nil {
-		_ = r.client.call(context.Background(), request{method: http.MethodDelete, url: r.next, limit: r.client.patience.farewell}, nil)
+		_ = r.client.call(context.Background(), request{method: http.MethodDelete, url: r.next, limit: r.client.patience.aside}, nil)
 		r.next = nil
 	}
 }

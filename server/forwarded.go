@@ -131,8 +131,6 @@ func (v *visit) answer(size int) forward.Reply {
 		return forward.Failure(err)
 	case ctx.Err() == nil:
 		v.stalled.add(1, err)
-	case v.stage.Load() == askingWarehouse:
-		v.stalled.add(1, fmt.Errorf("a sender gave up waiting for the warehouse: %w", err))
 	}
 	return forward.Failure(errUnavailable)
 }

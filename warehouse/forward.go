@@ -11,15 +11,11 @@ import (
 	"logpond/collector/forward"
 )
 
-const slowLook = 10 * time.Second
-
 // Look tells a collector that forwards to this one where its sources stand.
 func (c *Collector) Look(ctx context.Context, table string, l collector.Lookup) (collector.Positions, error) {
-	asked := time.Now()
 	job, err := c.job(ctx, table)
 	if err != nil {
-		// A sender gives up on a warehouse that hangs before the store does.
-		if ctx.Err() == nil || time.Since(asked) > slowLook {
+		if ctx.Err() == nil {
 			c.lookFailed.Store(new(time.Now()))
 		}
 		return collector.Positions{}, err

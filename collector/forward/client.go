@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -27,8 +26,6 @@ const (
 	connectTimeout = 3 * time.Second
 	// silenceLimit is many of a receiver's signs of life.
 	silenceLimit = 10 * time.Second
-	// stuckLimit is how long a receiver may get nowhere while there is another to try.
-	stuckLimit = 20 * time.Second
 	// A receiver takes only so many connections, so a fleet cannot keep one each between rolls.
 	idleTimeout = time.Second
 	// stayFor is how long a sender keeps to a receiver that works. Choosing anew spreads the load after an outage.
@@ -38,7 +35,6 @@ const (
 var (
 	errNotLogpond = errors.New("it does not answer as a Logpond receiver: forward.to must name the listen.http address of one")
 	errSilent     = fmt.Errorf("it has been silent for %v", silenceLimit)
-	errStuck      = fmt.Errorf("it has made no progress for %v; its log may say why", stuckLimit)
 )
 
 // Options say where to forward to.
@@ -52,8 +48,7 @@ type Options struct {
 // Client is a collector.Receiver that fails over among several. It is safe for concurrent use.
 type Client struct {
 	Options
-	http       *http.Client
-	stuckLimit time.Duration
+	http *http.Client
 
 	mu       sync.Mutex
 	current  int
@@ -62,7 +57,7 @@ type Client struct {
 
 // NewClient returns a Client that has yet to connect.
 func NewClient(o Options) *Client {
-	return &Client{Options: o, stuckLimit: stuckLimit, http: &http.Client{
+	return &Client{Options: o, http: &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSClientConfig: &tls.Config{RootCAs: o.Roots}, TLSHandshakeTimeout: connectTimeout, IdleConnTimeout: idleTimeout,
@@ -107,11 +102,7 @@ func (c *Client) ask(ctx context.Context, table string, request Request, progres
 	first, lacking := c.preferred(), 0
 	for turn := range c.Receivers {
 		i := (first + turn) % len(c.Receivers)
-		patience := c.stuckLimit
-		if turn == len(c.Receivers)-1 {
-			patience = math.MaxInt64 // so that work which is merely long gets done
-		}
-		reply, err := c.post(ctx, c.Receivers[i].JoinPath("v1/forward", table), body, size, patience, progress)
+		reply, err := c.post(ctx, c.Receivers[i].JoinPath("v1/forward", table), body, size, progress)
 		if err == nil {
 			err = reply.errorFor(request)
 		}
@@ -150,7 +141,7 @@ func (c *Client) prefer(i int) {
 	c.current, c.chosenAt = i, time.Now()
 }
 
-func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size int, patience time.Duration, progress func()) (reply Reply, err error) {
+func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size int, progress func()) (reply Reply, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(silenceLimit, func() { cancel(errSilent) })
@@ -172,21 +163,18 @@ func (c *Client) post(ctx context.Context, address *url.URL, body []byte, size i
 		return reply, errorOfStatus(response)
 	}
 	content := bufio.NewReader(lively{response.Body, silence})
-	for moved := time.Now(); ; {
+	for {
 		sign, err := content.ReadByte()
 		switch {
 		case err != nil:
 			return reply, fmt.Errorf("it hung up before it answered: %w", err)
 		case sign == Moving:
-			moved = time.Now()
 			progress()
 		case sign == '{':
 			err := json.NewDecoder(io.MultiReader(bytes.NewReader([]byte{sign}), content)).Decode(&reply)
 			return reply, err
 		case sign != Stuck:
 			return reply, errNotLogpond
-		case time.Since(moved) > patience:
-			return reply, errStuck
 		}
 	}
 }

@@ -95,18 +95,6 @@ func TestASenderFailsOverAndStays(t *testing.T) {
 	}
 }
 
-func TestAStuckReceiverIsLeftUnlessItIsTheLast(t *testing.T) {
-	stuckThen := func(answer string) *httptest.Server {
-		return httptest.NewServer(answering(200, strings.Repeat(string(Stuck), 100)+answer))
-	}
-	c := clientOf(t, stuckThen(`{"receipt":{"rows":1}}`), stuckThen(`{"receipt":{"rows":2}}`))
-	c.stuckLimit = 0
-	c.prefer(0)
-	if receipt, err := c.Ship(t.Context(), "t", new(collector.Shipment), func() {}); err != nil || receipt.Rows != 2 {
-		t.Error(receipt, err)
-	}
-}
-
 func TestATableIsUnknownOnlyIfNoReceiverCouldHaveIt(t *testing.T) {
 	lacking := func() *httptest.Server { return httptest.NewServer(answering(200, `{"error":"x","cause":"no table"}`)) }
 	if _, err := clientOf(t, lacking(), lacking()).Look(t.Context(), "t", collector.Lookup{}); !errors.Is(err, ErrNoTable) {

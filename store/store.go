@@ -14,6 +14,9 @@ import (
 // if the store can tell.
 var ErrAway = errors.New("the store is away")
 
+// ErrReplaced is wrapped by the error of a Read, in a store that keeps only a file's latest content.
+var ErrReplaced = errors.New("the object was replaced while it was being read")
+
 // Store holds files under one root. Names are slash-separated, relative to the
 // root, and valid for fs.ValidPath. Writes create missing folders. A Store is
 // safe for concurrent use.
@@ -66,14 +69,19 @@ type Entry struct {
 	IsLink    bool // the rest describes its target
 }
 
-// ReadFile returns a file's whole content.
+// ReadFile returns a file's whole content, starting over if it is replaced meanwhile.
 func ReadFile(ctx context.Context, s Store, name string) ([]byte, error) {
-	f, err := s.Open(ctx, name)
-	if err != nil {
-		return nil, err
+	const mostReplacements = 10 // a faulty server may name a new version in each answer
+	for replacements := 0; ; replacements++ {
+		f, err := s.Open(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		data := make([]byte, f.Entry().Size)
+		_, err = io.ReadFull(f, data)
+		_ = f.Close() // only read from
+		if !errors.Is(err, ErrReplaced) || replacements == mostReplacements {
+			return data, err
+		}
 	}
-	defer f.Close()
-	data := make([]byte, f.Entry().Size)
-	_, err = io.ReadFull(f, data)
-	return data, err
 }

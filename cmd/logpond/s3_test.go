@@ -21,6 +21,8 @@ func TestIntegrationS3Scripts(t *testing.T) {
 	ignoring := testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
 		if r.Header.Get("If-None-Match") == "" { // the header is signed, so it cannot just be taken off
 			minio.ServeHTTP(w, r)
+		} else {
+			w.Header().Set("ETag", `"0"`)
 		}
 	})
 	readOnly := testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {

@@ -201,29 +201,58 @@ func (w *walk) report(name string, err error) {
 }
 
 func (w *walk) visit(ctx context.Context, name string) error {
-	// In a flat store only a listing shows a folder, and a file may have the same name.
-	_, isFlat := w.store.(store.Flat)
-	openErr := fs.ErrNotExist
-	if !isFlat || name != "" && !strings.HasSuffix(name, "/") {
-		var file store.File
-		if file, openErr = w.store.Open(ctx, w.inside(name)); openErr == nil {
-			w.addFile(name, file.Entry(), false)
-			return file.Close()
+	if _, isFlat := w.store.(store.Flat); isFlat {
+		return w.visitFlat(ctx, name)
+	}
+	entry, openErr := w.entryOf(ctx, name)
+	if openErr == nil {
+		w.addFile(name, entry, false)
+		return nil
+	} else if errors.Is(openErr, fs.ErrNotExist) || errors.Is(openErr, store.ErrAway) {
+		return openErr
+	}
+	entries, err := w.store.List(ctx, w.inside(name))
+	if err != nil {
+		return openErr
+	}
+	w.addFolder(ctx, name, entries)
+	return nil
+}
+
+// visitFlat is visit where only a listing shows a folder, and a file may have the
+// same name. The file wins unless it is empty, as a folder's marker is.
+func (w *walk) visitFlat(ctx context.Context, name string) error {
+	entry, openErr := store.Entry{}, fs.ErrNotExist
+	if name != "" && !strings.HasSuffix(name, "/") {
+		entry, openErr = w.entryOf(ctx, name)
+	}
+	if entry.Size == 0 && !errors.Is(openErr, store.ErrAway) {
+		entries, err := w.store.List(ctx, w.inside(name))
+		if len(entries) > 0 {
+			w.addFolder(ctx, name, entries)
+			return nil
+		} else if err != nil && (errors.Is(openErr, fs.ErrNotExist) || !errors.Is(err, fs.ErrPermission)) {
+			return err
 		}
 	}
-	isMissing := errors.Is(openErr, fs.ErrNotExist)
-	if isMissing && !isFlat || errors.Is(openErr, store.ErrAway) {
-		return openErr
+	if openErr == nil {
+		w.addFile(name, entry, false)
 	}
-	switch entries, err := w.store.List(ctx, w.inside(name)); {
-	case err != nil && isMissing:
-		return err
-	case err != nil, isFlat && len(entries) == 0:
-		return openErr
-	case !w.skips(name):
+	return openErr
+}
+
+func (w *walk) entryOf(ctx context.Context, name string) (store.Entry, error) {
+	file, err := w.store.Open(ctx, w.inside(name))
+	if err != nil {
+		return store.Entry{}, err
+	}
+	return file.Entry(), file.Close()
+}
+
+func (w *walk) addFolder(ctx context.Context, name string, entries []store.Entry) {
+	if !w.skips(name) {
 		w.match(ctx, name, entries, []string{"**"})
 	}
-	return nil
 }
 
 func (w *walk) skips(folder string) bool {

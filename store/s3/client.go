@@ -8,12 +8,14 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
 )
@@ -21,12 +23,20 @@ import (
 // idleConnections covers the uploads and fetches that run at once.
 const idleConnections = 32
 
+// amazonS3 matches the hosts that have a DNS name for each bucket. Other servers seldom
+// do, not even those that Amazon names, such as an instance or a load balancer.
+var amazonS3 = regexp.MustCompile(`(^|\.)s3(-[a-z0-9-]+)?(\.dualstack)?(\.[a-z]+(-[a-z]+)+-\d+)?(\.vpce)?\.amazonaws\.com(\.cn)?(:443)?$`)
+
 // configure makes the client from the settings, the AWS variables and the shared files.
 func (s *Store) configure(ctx context.Context, settings Settings) error {
+	// The SDK sends one request for credentials at a time, and would await a frozen one for good.
+	forCredentials := awshttp.NewBuildableClient().WithTimeout(s.limits.stall)
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(settings.Region),
 		config.WithDefaultRegion("us-east-1"), // which names a bucket's own
 		config.WithSharedConfigProfile(settings.Profile),
+		config.WithHTTPClient(forCredentials),
+		config.WithEndpointCredentialOptions(func(o *endpointcreds.Options) { o.HTTPClient = forCredentials }),
 		config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return fmt.Errorf("%s; check s3.profile, the AWS_ variables and ~/.aws/config", scrub(err.Error(), aws.Credentials{}))
@@ -36,8 +46,7 @@ func (s *Store) configure(ctx context.Context, settings Settings) error {
 		s.server = "Amazon S3"
 		if endpoint := cmp.Or(settings.Endpoint, aws.ToString(o.BaseEndpoint)); endpoint != "" {
 			s.server, err = hostOf(endpoint)
-			// Other servers seldom have a DNS name for each bucket.
-			o.BaseEndpoint, o.UsePathStyle = &endpoint, !strings.HasSuffix(s.server, ".amazonaws.com")
+			o.BaseEndpoint, o.UsePathStyle = &endpoint, !amazonS3.MatchString(s.server)
 		}
 		// A redirect would take the session token to another server.
 		o.HTTPClient = &http.Client{Transport: s.transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -58,12 +67,7 @@ func hostOf(endpoint string) (string, error) {
 }
 
 func newTransport(cfg aws.Config, stall time.Duration) *http.Transport {
-	// The configuration has a client if it names a CA bundle.
-	base, ok := cfg.HTTPClient.(*awshttp.BuildableClient)
-	if !ok {
-		base = awshttp.NewBuildableClient()
-	}
-	t := base.GetTransport()
+	t := cfg.HTTPClient.(*awshttp.BuildableClient).GetTransport() // it has the CA bundle
 	t.MaxIdleConnsPerHost, t.DisableCompression = idleConnections, true
 	// Under HTTP/2 a busy connection would hide a stalled request.
 	t.Protocols = new(http.Protocols)

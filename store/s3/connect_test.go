@@ -57,6 +57,17 @@ func TestURLs(t *testing.T) {
 	}
 }
 
+func TestOnlyAmazonsOwnHostsTakeTheBucketInTheirName(t *testing.T) {
+	for host, want := range map[string]bool{
+		"s3": true, "s3.eu-west-1": true, "s3-fips.dualstack.us-gov-west-1": true, "s3-accelerate": true, "bucket.vpce-1a-2b.s3.us-east-1.vpce": true,
+		"ec2-192-0-2-1.compute-1": false, "s3-gateway-1.us-east-1.elb": false, "minio-1.elb.eu-west-1": false,
+	} {
+		if amazonS3.MatchString(host+".amazonaws.com") != want {
+			t.Errorf("%s: got %v", host, !want)
+		}
+	}
+}
+
 func TestBadEndpointsAreExplained(t *testing.T) {
 	setKeys(t, "id", secretKey, sessionToken)
 	closed := httptest.NewServer(nil)
@@ -145,23 +156,20 @@ func TestBucketInAnotherRegion(t *testing.T) {
 	storetest.Must(t, err)
 }
 
+const (
+	containerRole = `{"AccessKeyId": "container", "SecretAccessKey": "hush", "Token": "hush", "Expiration": "2999-01-01T00:00:00Z"}`
+	webIdentity   = `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
+		<AccessKeyId>web</AccessKeyId><SecretAccessKey>hush</SecretAccessKey><SessionToken>hush</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>
+		</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`
+)
+
 func TestCredentialChain(t *testing.T) {
-	const issued = `{"Version": 1, "Code": "Success", "AccessKeyId": "%s", "SecretAccessKey": "hush", "Token": "hush", "Expiration": "2999-01-01T00:00:00Z"}`
 	roles := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/container":
-			fmt.Fprintf(w, issued, "container")
-		case "/latest/api/token":
-			w.Header().Set("X-Aws-Ec2-Metadata-Token-Ttl-Seconds", "60")
-			fmt.Fprint(w, "hush")
-		case "/latest/meta-data/iam/security-credentials/":
-			fmt.Fprint(w, "role")
-		case "/latest/meta-data/iam/security-credentials/role":
-			fmt.Fprintf(w, issued, "instance")
+			fmt.Fprint(w, containerRole)
 		case "/":
-			fmt.Fprint(w, `<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>
-				<AccessKeyId>web</AccessKeyId><SecretAccessKey>hush</SecretAccessKey><SessionToken>hush</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>
-				</Credentials></AssumeRoleWithWebIdentityResult></AssumeRoleWithWebIdentityResponse>`)
+			fmt.Fprint(w, webIdentity)
 		default:
 			http.NotFound(w, r)
 		}
@@ -177,7 +185,6 @@ func TestCredentialChain(t *testing.T) {
 		{variables{"AWS_SHARED_CREDENTIALS_FILE": profiles, "AWS_PROFILE": "logs"}, "profile", ""},
 		{variables{"AWS_WEB_IDENTITY_TOKEN_FILE": tempFile(t, "hush"), "AWS_ROLE_ARN": "arn:aws:iam::1:role/logs", "AWS_ENDPOINT_URL_STS": roles}, "web", ""},
 		{variables{"AWS_CONTAINER_CREDENTIALS_FULL_URI": roles + "/container"}, "container", ""},
-		{variables{"AWS_EC2_METADATA_SERVICE_ENDPOINT": roles, "AWS_EC2_METADATA_DISABLED": "false"}, "instance", ""},
 		{variables{}, "", "no AWS credentials: set AWS_ACCESS_KEY_ID"},
 		{variables{"AWS_PROFILE": "typo"}, "", "typo; check s3.profile"},
 		{variables{"AWS_CONTAINER_CREDENTIALS_FULL_URI": roles + "/gone?token=hush"}, "", "cannot get AWS credentials"},
@@ -210,5 +217,46 @@ func TestUnreachableSourceOfCredentialsIsAnOutage(t *testing.T) {
 	}))
 	if _, err := connect(t, serve(t, newFake().ServeHTTP), patient); !errors.Is(err, store.ErrAway) {
 		t.Errorf("got %v, want store.ErrAway", err)
+	}
+}
+
+func useWebIdentity(t *testing.T, sts string) {
+	t.Setenv("AWS_WEB_IDENTITY_TOKEN_FILE", tempFile(t, "hush"))
+	t.Setenv("AWS_ROLE_ARN", "arn:aws:iam::1:role/logs")
+	t.Setenv("AWS_ENDPOINT_URL_STS", sts)
+	t.Setenv("AWS_MAX_ATTEMPTS", "1") // spares the SDK's own pauses
+}
+
+func TestThrottledSourceOfCredentialsIsAnOutage(t *testing.T) {
+	setKeys(t, "", "", "")
+	useWebIdentity(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, "<ErrorResponse><Error><Type>Sender</Type><Code>Throttling</Code><Message>Rate exceeded</Message></Error></ErrorResponse>")
+	}))
+	if _, err := connect(t, serve(t, newFake().ServeHTTP), patient); !errors.Is(err, store.ErrAway) {
+		t.Errorf("got %v, want store.ErrAway", err)
+	}
+}
+
+// The SDK makes every caller wait for the one request that it has under way.
+func TestFrozenRequestForCredentialsIsGivenUp(t *testing.T) {
+	for answer, use := range map[string]func(*testing.T, string){
+		webIdentity:   useWebIdentity,
+		containerRole: func(t *testing.T, url string) { t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", url) },
+	} {
+		t.Run("", func(t *testing.T) {
+			setKeys(t, "", "", "")
+			var requests atomic.Int64
+			use(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+				if requests.Add(1) == 1 {
+					<-t.Context().Done()
+				}
+				fmt.Fprint(w, answer)
+			}))
+			s := &Store{target: target{bucket: "bucket"}, limits: limits{stall: 200 * time.Millisecond, outage: 20 * time.Second}}
+			storetest.Must(t, s.configure(t.Context(), Settings{Endpoint: serve(t, newFake().ServeHTTP)}))
+			defer s.Close()
+			storetest.ExpectNames(t, s, ".")
+		})
 	}
 }

@@ -38,7 +38,7 @@ func (s *Store) currentKeys(ctx context.Context) (aws.Credentials, error) {
 	f := &failure{text: "cannot get AWS credentials: " + scrub(err.Error(), keys) + "; check the role's AWS_ variables, or the profile (s3.profile, AWS_PROFILE)"}
 	_, isUnanswered := errors.AsType[*url.Error](err)
 	refusal, isRefusal := errors.AsType[smithy.APIError](err)
-	if isUnanswered || brief.Err() != nil || mayPass(statusOf(err)) || isRefusal && refusal.ErrorFault() == smithy.FaultServer {
+	if isUnanswered || brief.Err() != nil || mayPass(statusOf(err)) || isRefusal && (refusal.ErrorFault() == smithy.FaultServer || isThrottling(refusal.ErrorCode())) {
 		f.meaning = store.ErrAway
 	}
 	return keys, f

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -24,10 +25,7 @@ import (
 
 const checkEndpoint = "check s3.endpoint or AWS_ENDPOINT_URL"
 
-var (
-	errReplaced = errors.New("the object was replaced while it was being read")
-	errNotS3    = errors.New("it does not answer as S3 does")
-)
+var errNotS3 = errors.New("it does not answer as S3 does")
 
 // failure is a request's error in plain words. It does not wrap the SDK's, which
 // may quote secrets, and whose io.EOF or EACCES must not pass for a file's.
@@ -58,7 +56,7 @@ func statusOf(err error) int {
 
 // explain turns an error of the SDK or the network into a failure.
 func (s *Store) explain(err error, keys aws.Credentials) error {
-	if err == nil || errors.Is(err, errReplaced) {
+	if err == nil || errors.Is(err, store.ErrReplaced) {
 		return err
 	}
 	if cancelled, ok := errors.AsType[*smithy.CanceledError](err); ok {
@@ -96,6 +94,12 @@ func mayPass(status int) bool {
 		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
+// isThrottling knows the codes that ask for patience under any status.
+func isThrottling(code string) bool {
+	_, found := retry.DefaultThrottleErrorCodes[code]
+	return found
+}
+
 func isCutShort(err error) bool {
 	_, isNetwork := errors.AsType[*net.OpError](err)
 	return isNetwork || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
@@ -114,14 +118,14 @@ func (s *Store) explainRefusal(f *failure, message string) string {
 	case "AccessDenied":
 		f.meaning = fs.ErrPermission
 		return message + "; check what the policies allow these credentials"
-	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
+	case "PermanentRedirect", "TemporaryRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException", "InvalidRegion":
 		return message + "; give the bucket's region in s3.region or AWS_REGION"
 	case "RequestTimeTooSkewed":
 		return "its clock and this machine's are too far apart"
-	case "ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "IncompleteBody", "BadDigest", "SlowDown", "InternalError":
+	case "ConditionalRequestConflict", "OperationAborted", "RequestTimeout", "IncompleteBody", "BadDigest", "InternalError":
 		f.meaning = store.ErrAway
 	}
-	if mayPass(f.status) {
+	if mayPass(f.status) || isThrottling(f.code) {
 		f.meaning = store.ErrAway
 	}
 	return message

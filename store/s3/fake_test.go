@@ -48,15 +48,18 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isRefused:
 		testenv.RefuseAsS3(w, http.StatusPreconditionFailed, "PreconditionFailed", "It exists")
 	case r.Method != http.MethodGet:
+		w.Header().Set("ETag", etagOf(sent))
 	case r.URL.Query().Has("list-type"):
 		fmt.Fprint(w, "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>")
 	case !exists:
 		testenv.RefuseAsS3(w, http.StatusNotFound, "NoSuchKey", "No such key")
 	default:
-		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE(data)))
+		w.Header().Set("ETag", etagOf(data))
 		http.ServeContent(w, r, "", time.Now(), bytes.NewReader(data))
 	}
 }
+
+func etagOf(data []byte) string { return fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE(data)) }
 
 func newFake() *fake { return &fake{objects: map[string][]byte{}} }
 

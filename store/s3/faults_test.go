@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -44,8 +45,59 @@ func TestConditionsAreCheckedByOneRequestAndOnlyBeforeAWrite(t *testing.T) {
 	if got := bucket.takeRequests(); len(got) != 3 {
 		t.Errorf("two writes sent %q", got)
 	}
-	bucket.ignoresCondition, s.conditions.passed = true, time.Now().Add(-checkLasts)
+	bucket.ignoresCondition = true
+	s.conditions.passed.Store(new(time.Now().Add(-checkLasts)))
 	expectError(t, s.Put(t.Context(), "d", nil), "If-None-Match")
+}
+
+func TestCancelledWriteDoesNotWaitForAnothersCheck(t *testing.T) {
+	bucket, checking, thaw := newFake(), make(chan struct{}), make(chan struct{})
+	freeze := sync.OnceFunc(func() { close(checking); <-thaw })
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPut {
+			freeze()
+		}
+		bucket.ServeHTTP(w, r)
+	}, patient)
+	first := make(chan error)
+	go func() { first <- s.Put(t.Context(), "a", nil) }()
+	<-checking
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if err := s.Put(ctx, "b", nil); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v, want context.DeadlineExceeded", err)
+	}
+	close(thaw)
+	storetest.Must(t, <-first)
+}
+
+// A gateway may answer for a server that is down.
+func TestWebPageIsNeitherAWriteNorAMissingObject(t *testing.T) {
+	bucket := newFake()
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/bucket/root/welcome":
+			fmt.Fprint(w, "<html>Back soon</html>")
+		case "/bucket/root/unrouted":
+			http.NotFound(w, r)
+		default:
+			bucket.ServeHTTP(w, r)
+		}
+	}, patient)
+	for _, name := range []string{"welcome", "unrouted"} {
+		_, openErr := s.Open(t.Context(), name)
+		for _, err := range []error{openErr, s.Put(t.Context(), name, nil), s.PutIfAbsent(t.Context(), name, nil)} {
+			if expectError(t, err, "does not answer as S3"); errors.Is(err, fs.ErrNotExist) {
+				t.Errorf("%v counts as a missing object", err)
+			}
+		}
+	}
+}
+
+func TestDirectoryBucketIsNotWritten(t *testing.T) {
+	s := storeOn(t, newFake().ServeHTTP, patient)
+	s.bucket = "logs--use1-az4--x-s3"
+	expectError(t, s.Put(t.Context(), "file", nil), "general purpose bucket")
 }
 
 // halfReply sends the first half of next's answer.
@@ -69,6 +121,7 @@ func TestFaultsAreRiddenOut(t *testing.T) {
 	}
 	for name, fault := range map[string]fault{
 		"throttled": refusal(http.StatusServiceUnavailable, "SlowDown"),
+		"rate":      refusal(http.StatusBadRequest, "ThrottlingException"),
 		"conflict":  refusal(http.StatusConflict, "ConditionalRequestConflict"),
 		"internal":  refusal(http.StatusInternalServerError, "InternalError"),
 		"gateway": func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -155,10 +208,25 @@ func TestReadsNeverMixVersions(t *testing.T) {
 		f, err := s.Open(t.Context(), "file")
 		storetest.Must(t, err)
 		storetest.Must(t, s.Put(t.Context(), "file", make([]byte, size)))
-		if _, err := io.ReadAll(f); !errors.Is(err, errReplaced) {
+		if _, err := io.ReadAll(f); !errors.Is(err, store.ErrReplaced) {
 			t.Errorf("replaced by %d bytes: got %v", size, err)
 		}
 	}
+}
+
+// Two writers may save the same checkpoint while a query reads it.
+func TestWholeReadStartsOverAfterAReplacement(t *testing.T) {
+	bucket, second := newFake(), storetest.Noise(2*headSize)
+	bucket.objects["/bucket/root/state"] = make([]byte, 2*headSize)
+	s := storeOn(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Range") > "bytes=1" {
+			bucket.Lock()
+			bucket.objects[r.URL.Path] = second
+			bucket.Unlock()
+		}
+		bucket.ServeHTTP(w, r)
+	}, patient)
+	storetest.ExpectContent(t, s, "state", second)
 }
 
 func TestReadsFetchLittleMoreThanTheyUse(t *testing.T) {

@@ -87,6 +87,9 @@ func byteRange(start, end int64) *string {
 
 // extentOf returns where in the object an answer begins, and the object's size.
 func extentOf(answer *awss3.GetObjectOutput) (start, size int64, err error) {
+	if answer.ContentRange == nil && answer.ETag == nil { // as with a gateway's own page
+		return 0, 0, errNotS3
+	}
 	if answer.ContentRange == nil && answer.ContentLength != nil {
 		return 0, *answer.ContentLength, nil
 	}
@@ -151,7 +154,7 @@ func (f *file) readAnew(p []byte) (int, error) {
 	end := min(f.offset+length, f.entry.Size)
 	answer, err := f.get(byteRange(f.offset, end))
 	if statusOf(err) == http.StatusRequestedRangeNotSatisfiable {
-		return 0, errReplaced
+		return 0, store.ErrReplaced
 	} else if err != nil {
 		return 0, err
 	}
@@ -159,7 +162,7 @@ func (f *file) readAnew(p []byte) (int, error) {
 	switch {
 	case err != nil:
 	case aws.ToString(answer.ETag) != f.etag || size != f.entry.Size:
-		err = errReplaced
+		err = store.ErrReplaced
 	case start != f.offset:
 		err = errNotS3
 	default:

@@ -46,7 +46,20 @@ func (s *Store) list(ctx context.Context, dir, after string, delimiter *string) 
 		return nil, err
 	}
 	slices.SortStableFunc(entries, func(a, b store.Entry) int { return strings.Compare(a.Name, b.Name) })
-	return entries, nil
+	return withoutFolderMarkers(entries), nil
+}
+
+// withoutFolderMarkers drops the empty objects that some tools keep for a folder, under its name or with EMR's suffix.
+func withoutFolderMarkers(entries []store.Entry) []store.Entry {
+	isFolder := map[string]bool{}
+	for _, entry := range entries {
+		if entry.IsDir {
+			isFolder[entry.Name] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(entry store.Entry) bool {
+		return !entry.IsDir && entry.Size == 0 && (isFolder[entry.Name] || strings.HasSuffix(entry.Name, "_$folder$"))
+	})
 }
 
 type page struct {

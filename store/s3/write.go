@@ -10,11 +10,13 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
-	"sync"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/singleflight"
 
 	"logpond/store/internal/backend"
 )
@@ -63,9 +65,12 @@ func (s *Store) upload(ctx context.Context, key string, data []byte, ifNoneMatch
 	sum.Write(data)
 	checksum := base64.StdEncoding.EncodeToString(sum.Sum(nil))
 	return s.retry(ctx, func() error {
-		_, err := s.client.PutObject(ctx, &awss3.PutObjectInput{
+		answer, err := s.client.PutObject(ctx, &awss3.PutObjectInput{
 			Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data), ChecksumCRC32: &checksum, IfNoneMatch: ifNoneMatch,
 		})
+		if err == nil && answer.ETag == nil { // a gateway's own page must not pass for a stored object
+			return errNotS3
+		}
 		return err
 	})
 }
@@ -86,23 +91,35 @@ const (
 	checkLasts = 10 * time.Minute
 )
 
-// conditionCheck is when the server last refused to overwrite the probe.
+// conditionCheck is shared by the writes that wait for it, so that each does not sit out an outage in turn.
 type conditionCheck struct {
-	sync.Mutex
-	passed time.Time
+	underWay singleflight.Group
+	passed   atomic.Pointer[time.Time] // when the server last refused to overwrite the probe
 }
 
-// checkConditions fails if the server lets a put with If-None-Match overwrite an object.
+// checkConditions fails if the server cannot keep a table sound.
 func (s *Store) checkConditions(ctx context.Context) error {
-	s.conditions.Lock()
-	defer s.conditions.Unlock()
-	if time.Since(s.conditions.passed) < checkLasts {
-		return nil
+	if passed := s.conditions.passed.Load(); ctx.Err() != nil || passed != nil && time.Since(*passed) < checkLasts {
+		return ctx.Err()
 	}
+	// Its listings cannot start after a key, so a table would not open once it had a checkpoint.
+	if strings.HasSuffix(s.bucket, "--x-s3") {
+		return errors.New("a directory bucket cannot hold a warehouse; use a general purpose bucket")
+	}
+	select {
+	case check := <-s.conditions.underWay.DoChan("", func() (any, error) { return nil, s.probe(context.WithoutCancel(ctx)) }):
+		return check.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// probe fails if the server lets a put with If-None-Match overwrite an object.
+func (s *Store) probe(ctx context.Context) error {
 	for range 2 { // the first may create it
 		err := s.uploadIfAbsent(ctx, path.Join(s.root, probeName), []byte(probeText))
 		if errors.Is(err, fs.ErrExist) {
-			s.conditions.passed = time.Now()
+			s.conditions.passed.Store(new(time.Now()))
 			return nil
 		} else if err != nil && statusOf(err) != http.StatusNotImplemented {
 			return err

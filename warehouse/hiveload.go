@@ -19,7 +19,7 @@ import (
 
 var (
 	flagSyntax = regexp.MustCompile(`\s--[a-z]`)
-	urlSyntax  = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+]*)://[^/]*`)
+	urlSyntax  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]*://[^/]*`)
 )
 
 // locationOf reads a path that is not LOCAL. As in Hive, an absolute one is on the warehouse's own file system.
@@ -27,17 +27,28 @@ func (w *Warehouse) locationOf(path hive.Path) (string, error) {
 	if err := locate.CheckQuotable(path.Text); err != nil {
 		return "", path.At.Errorf("%w", err)
 	}
-	switch url := urlSyntax.FindStringSubmatch(path.Text); {
-	case url == nil && strings.HasPrefix(path.Text, "/"):
+	switch scheme := locate.Scheme(path.Text); {
+	case scheme == "" && strings.HasPrefix(path.Text, "/"):
 		return urlSyntax.FindString(w.Location()) + path.Text, nil
-	case url == nil && strings.HasPrefix(path.Text, "file:/"):
-		return strings.TrimPrefix(path.Text, "file:"), nil
-	case url == nil:
+	case scheme == "":
 		return filepath.Abs(path.Text)
-	case !slices.Contains([]string{"file", "hdfs", "s3"}, locate.Scheme(path.Text)):
-		return "", path.At.Errorf("a LOCATION or INPATH on %s:// is not supported: logs are read from local disk, hdfs:// and s3://", url[1])
+	case !slices.Contains([]string{"file", "hdfs", "s3"}, scheme):
+		return "", path.At.Errorf("a LOCATION or INPATH on %s:// is not supported: logs are read from local disk, hdfs:// and s3://", scheme)
+	case urlSyntax.MatchString(path.Text):
+		return path.Text, nil
+	case scheme == "file":
+		return path.Text[len("file:"):], nil
 	}
-	return path.Text, nil
+	return "hdfs://" + path.Text[len("hdfs:"):], nil // Hadoop lets a URL with no host have one slash
+}
+
+// locationToKeep is locationOf for the catalog, which every reader of the table can see.
+func (w *Warehouse) locationToKeep(path hive.Path) (string, error) {
+	location, err := w.locationOf(path)
+	if err == nil && locate.HasPassword(path.Text) {
+		return "", path.At.Errorf("a LOCATION is kept in the catalog, so it takes no password")
+	}
+	return location, err
 }
 
 // loadData loads the statement's path, or else the table's LOCATION.
@@ -66,22 +77,22 @@ func (w *Warehouse) loadData(ctx context.Context, s *hive.Statement, o *Outcome)
 			return err
 		}
 	}
-	paths, err := w.pathsByPartition(ctx, snapshot, path, spec, o)
+	finder := w.finder()
+	defer finder.Close()
+	inputs, err := inputsByPartition(ctx, &finder, snapshot, path, spec, o)
 	if err != nil {
 		return err
 	}
-	for _, spec := range slices.SortedFunc(maps.Keys(paths), func(a, b partitionSpec) int { return slices.Compare(a[:], b[:]) }) {
-		if err := w.loadPartition(ctx, paths[spec], names, spec, s.Partition != nil, o); err != nil {
+	for _, spec := range slices.SortedFunc(maps.Keys(inputs), func(a, b partitionSpec) int { return slices.Compare(a[:], b[:]) }) {
+		if err := w.loadPartition(ctx, inputs[spec], names, spec, s.Partition != nil, o); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pathsByPartition finds the files, and for each the partition that the clause and its folders name.
-func (w *Warehouse) pathsByPartition(ctx context.Context, snapshot *catalog.Snapshot, path string, clause partitionSpec, o *Outcome) (map[partitionSpec][]string, error) {
-	finder := w.finder()
-	defer finder.Close()
+// inputsByPartition finds the files, and for each the partition that the clause and its folders name.
+func inputsByPartition(ctx context.Context, finder *input.Finder, snapshot *catalog.Snapshot, path string, clause partitionSpec, o *Outcome) (map[partitionSpec][]input.Input, error) {
 	finder.Add(ctx, path)
 	if err := errors.Join(finder.Problems...); err != nil {
 		return nil, err
@@ -90,7 +101,7 @@ func (w *Warehouse) pathsByPartition(ctx context.Context, snapshot *catalog.Snap
 	if declared := snapshot.Definition.Hive; declared != nil && len(declared.Partitions) > 0 {
 		names = partitionNamesOf(snapshot.Definition)
 	}
-	paths := map[partitionSpec][]string{}
+	found := map[partitionSpec][]input.Input{}
 	inputs := slices.DeleteFunc(slices.Clone(finder.Inputs), func(in input.Input) bool { return isHiddenFromHive(in.Name, path) })
 	if hidden := len(finder.Inputs) - len(inputs); hidden > 0 {
 		o.note("As in Hive, names that begin with _ are passed over: %d of %d files.", hidden, len(finder.Inputs))
@@ -100,12 +111,9 @@ func (w *Warehouse) pathsByPartition(ctx context.Context, snapshot *catalog.Snap
 		if err != nil {
 			return nil, err
 		}
-		if in.Name == "-" { // a file, and not stdin
-			in.Name = in.Path
-		}
-		paths[spec] = append(paths[spec], in.Name)
+		found[spec] = append(found[spec], in)
 	}
-	return paths, nil
+	return found, nil
 }
 
 // isHiddenFromHive reports whether a file is a job's own, as under _temporary, and the path given does not ask for it.
@@ -116,11 +124,11 @@ func isHiddenFromHive(name, given string) bool {
 	})
 }
 
-func (w *Warehouse) loadPartition(ctx context.Context, paths []string, names partitionNames, spec partitionSpec, hasClause bool, o *Outcome) error {
+func (w *Warehouse) loadPartition(ctx context.Context, inputs []input.Input, names partitionNames, spec partitionSpec, hasClause bool, o *Outcome) error {
 	if spec[datePlace] == "" && spec[hourPlace] != "" {
-		return fmt.Errorf("the partition for %s has an hour but no date", paths[0])
+		return fmt.Errorf("the partition for %s has an hour but no date", inputs[0].Name)
 	}
-	result, err := w.Ingest(ctx, IngestRequest{Table: o.Table, Paths: paths, Host: spec[hostPlace], Time: spec.start()})
+	result, err := w.Ingest(ctx, IngestRequest{Table: o.Table, found: inputs, Host: spec[hostPlace], Time: spec.start()})
 	if err == nil && (len(result.Problems) == 0 || result.Loaded+result.Unchanged > 0) || result.Rows > 0 {
 		o.Loads = append(o.Loads, Load{result, spec[datePlace] != "", names.ofHost()})
 	}
@@ -142,7 +150,7 @@ func (w *Warehouse) loadPartition(ctx context.Context, paths []string, names par
 	}
 	snapshot, err := w.Table(ctx, o.Table)
 	if err == nil && hasClause && !result.Table.HasTime() && len(spec.within(snapshot)) == 0 && len(snapshot.Files) > 0 {
-		return fmt.Errorf("nothing went into %s: %s is empty, or its lines are in another partition already, and no line is loaded twice", names.spell(spec), paths[0])
+		return fmt.Errorf("nothing went into %s: %s is empty, or its lines are in another partition already, and no line is loaded twice", names.spell(spec), inputs[0].Name)
 	}
 	o.note("No line is loaded twice: earlier rows stay in their partitions.")
 	return err

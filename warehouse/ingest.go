@@ -30,6 +30,7 @@ type IngestRequest struct {
 	// Paths are files, folders, globs and URLs. "-" is Stdin.
 	Paths []string
 	Stdin io.Reader
+	found []input.Input // besides the Paths
 
 	// Definition must agree with the table's, if that exists. Configured gives
 	// way to the table's, with a warning. Either may be partial or empty.
@@ -139,7 +140,7 @@ func findInputs(ctx context.Context, request IngestRequest, finder *input.Finder
 			finder.Add(ctx, path)
 		}
 	}
-	inputs := finder.Inputs
+	inputs := slices.Concat(request.found, finder.Inputs)
 	switch hasStream := slices.ContainsFunc(inputs, input.Input.IsStream); {
 	case len(inputs) == 0 && len(finder.Problems) == 0:
 		return nil, errors.New("no logs were named")

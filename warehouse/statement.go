@@ -127,7 +127,7 @@ func (w *Warehouse) declared(ctx context.Context, s *hive.Statement, o *Outcome)
 		}
 	}
 	if d, o.Notes, err = d.Declare(s); err == nil && s.Path.Text != "" {
-		d.Hive.Location, err = w.locationOf(s.Path)
+		d.Hive.Location, err = w.locationToKeep(s.Path)
 	}
 	return d, err
 }

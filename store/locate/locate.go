@@ -77,6 +77,14 @@ func CheckQuotable(location string) error {
 	return nil
 }
 
+// A password may have slashes in it, so only digits and a slash after the colon are taken for a port.
+var password = regexp.MustCompile(`(?s)^[^/]*/+[^/:[]*:(\d*|/.*|\d*[^\d/].*)@`)
+
+// HasPassword reports whether a location is a URL that seems to hold one.
+func HasPassword(location string) bool {
+	return Scheme(location) != "" && password.MatchString(location)
+}
+
 // asStore keeps a failed constructor's nil pointer from becoming a non-nil Store.
 func asStore[S store.Store](s S, err error) (store.Store, error) {
 	if err != nil {

@@ -44,3 +44,14 @@ func TestBadLocationsAreExplainedWithoutTheirPassword(t *testing.T) {
 		}
 	}
 }
+
+func TestHasPassword(t *testing.T) {
+	for location, want := range map[string]bool{
+		"hdfs://me:secret@host/a": true, "hdfs://me:123@host": true, "hdfs://me:1a/b@host": true, "hdfs://me:/a@host": true, "hdfs:/me:secret@host": true,
+		"hdfs://me@host:8020/a": false, "hdfs://me@host:8020/a@b": false, "hdfs://[::1]:8020/a@b": false, "s3://bucket/12:00@x": false, "/a:b@c": false,
+	} {
+		if locate.HasPassword(location) != want {
+			t.Errorf("%s: got %v", location, !want)
+		}
+	}
+}

@@ -183,7 +183,7 @@ func TestCheckpointsStandInForMarkers(t *testing.T) {
 	}
 	counting := &spy{Store: f.store}
 	check(New(counting).Snapshot(t.Context(), "t"))
-	if counting.opens > 3+2+1+checkpointEvery+1 { // the checkpoint, the markers after it, the look past their end, and the pointer again
+	if counting.opens > 3+2+1+checkpointEvery+1+1 { // the checkpoint, the markers after it, the look past their end, "skipped", and the pointer again
 		t.Errorf("opening the table took %d reads", counting.opens)
 	}
 	for _, pointer := range []string{"kept", "", `{"version":61}`} {

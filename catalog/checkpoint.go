@@ -15,7 +15,7 @@ import (
 	"logpond/store"
 )
 
-// checkpointEvery bounds the markers that opening a table reads.
+// checkpointEvery bounds the markers that opening a small table reads.
 const checkpointEvery = 20
 
 // A checkpoint costs as much as its table is large. So a large table whose markers
@@ -26,6 +26,16 @@ const (
 	// entriesPerMarker is how many files and positions a table needs for each marker of a wider gap.
 	entriesPerMarker = 250
 )
+
+// checkpointIfDue notes a skipped checkpoint, so that readers know how far the run of markers must at least go.
+func (c *Catalog) checkpointIfDue(ctx context.Context, s *Snapshot) error {
+	if c.isCheckpointDue(ctx, s) {
+		return c.writeCheckpoint(ctx, s)
+	} else if s.Version%checkpointEvery == 0 {
+		return c.store.Replace(ctx, skippedName(s.Table), fmt.Appendf(nil, `{"version":%d}`, s.Version))
+	}
+	return nil
+}
 
 // isCheckpointDue holds early after large markers, which are slow to read.
 func (c *Catalog) isCheckpointDue(ctx context.Context, s *Snapshot) bool {
@@ -45,6 +55,8 @@ func (c *Catalog) isCheckpointDue(ctx context.Context, s *Snapshot) bool {
 func lastCheckpointName(table string) string { return logFolder(table) + "/_last_checkpoint" }
 
 func stateFolder(table string) string { return table + "/_logpond" }
+
+func skippedName(table string) string { return stateFolder(table) + "/skipped" }
 
 func stateName(table string, version int64) string {
 	return fmt.Sprintf("%s/%020d.state", stateFolder(table), version)
@@ -91,7 +103,11 @@ func (c *Catalog) writeCheckpoint(ctx context.Context, s *Snapshot) error {
 // lastCheckpointVersion returns -1 if no checkpoint is named. A damaged pointer
 // names none, and the next checkpoint mends it.
 func (c *Catalog) lastCheckpointVersion(ctx context.Context, table string) (int64, error) {
-	data, err := store.ReadFile(ctx, c.store, lastCheckpointName(table))
+	return c.readPointer(ctx, lastCheckpointName(table))
+}
+
+func (c *Catalog) readPointer(ctx context.Context, name string) (int64, error) {
+	data, err := store.ReadFile(ctx, c.store, name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}

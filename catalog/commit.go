@@ -163,10 +163,8 @@ func (c *Catalog) confirm(ctx context.Context, previous *Snapshot, m marker, cha
 	if err := next.apply(previous.Version+1, m.landedAt(c.Now())); err != nil {
 		return nil, err
 	}
-	if c.isCheckpointDue(ctx, next) {
-		if err := c.writeCheckpoint(ctx, next); err != nil {
-			c.Warn(fmt.Errorf("the rows are committed, but the checkpoint of %s is put off: %w", next.Table, err))
-		}
+	if err := c.checkpointIfDue(ctx, next); err != nil {
+		c.Warn(fmt.Errorf("the rows are committed, but the checkpoint of %s is put off: %w", next.Table, err))
 	}
 	return c.remember(*next, now), nil
 }

@@ -106,7 +106,8 @@ func (c *Catalog) hasLaterMarker(ctx context.Context, s *Snapshot) (bool, error)
 			return found, err
 		}
 	}
-	return false, nil
+	skipped, err := c.readPointer(ctx, skippedName(s.Table))
+	return skipped > s.Version, err
 }
 
 // catchUp reads what is new since a snapshot, however old that is.

@@ -69,8 +69,8 @@ func (r *race) lose(took time.Duration) {
 // awaitTurn gives way to the crowd, at first and after each loss, and then reports whether the next number is free.
 func (r *race) awaitTurn(ctx context.Context) (isFree bool, err error) {
 	if r.mustWait && r.turns > 0 {
-		// Whoever has lost more waits less, so that nobody starves.
-		spread := min(longestWait, time.Duration(float64(r.turn)*r.turns/float64(1+r.losses)))
+		// In a large crowd, whoever has lost more waits less. No wait uses up much of the time that files have to be committed.
+		spread := min(longestWait, r.table.Grace()/10, time.Duration(float64(r.turn)*r.turns/float64(1+r.losses)))
 		// Seeding by the clock lets a simulation repeat itself.
 		share := rand.New(rand.NewPCG(uint64(r.Now().UnixNano()), 0)).Float64()
 		select {

@@ -100,14 +100,18 @@ func TestACopyIsFoundAmongAnyWinners(t *testing.T) {
 	}
 }
 
+// manySources are enough for a table to skip every other checkpoint.
+func manySources() (many Change) {
+	for i := range 2 * checkpointEvery * entriesPerMarker {
+		many.Sources = append(many.Sources, Source{ID: fmt.Sprint(i)})
+	}
+	return many
+}
+
 func TestALargeBusyTableSpacesItsCheckpoints(t *testing.T) {
 	stallTest(t, func(f fixture, s *Snapshot) {
-		var many Change
-		for i := range 2 * checkpointEvery * entriesPerMarker {
-			many.Sources = append(many.Sources, Source{ID: fmt.Sprint(i)})
-		}
 		c := New(f.store)
-		for s = check(c.Commit(f.Context(), s, many)); s.Version < 100; s = check(c.Commit(f.Context(), s, Change{})) {
+		for s = check(c.Commit(f.Context(), s, manySources())); s.Version < 100; s = check(c.Commit(f.Context(), s, Change{})) {
 			if s.Version >= 80 {
 				time.Sleep(time.Second)
 			}
@@ -117,8 +121,66 @@ func TestALargeBusyTableSpacesItsCheckpoints(t *testing.T) {
 		for _, entry := range entries {
 			states = append(states, strings.TrimLeft(entry.Name, "0"))
 		}
-		if want := []string{"40.state", "80.state", "100.state"}; err != nil || !slices.Equal(states, want) {
+		if want := []string{"40.state", "80.state", "100.state", "skipped"}; err != nil || !slices.Equal(states, want) {
 			f.Errorf("got %v, %v", states, err)
 		}
 	})
+}
+
+func TestALongGapIsNoticedBetweenSpacedCheckpoints(t *testing.T) {
+	stallTest(t, func(f fixture, s *Snapshot) {
+		c := New(f.store)
+		for s = check(c.Commit(f.Context(), s, manySources())); s.Version < 2*checkpointEvery-1; {
+			s = check(c.Commit(f.Context(), s, Change{}))
+		}
+		for version := range int64(checkpointEvery + 1) {
+			f.delete(markerName("t", 10+version))
+		}
+		if _, err := New(f.store).Outline(f.Context(), "t"); !errors.Is(err, errGap) {
+			f.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestWaitingForATurnFitsInTheShortestGrace(t *testing.T) {
+	stallTest(t, func(f fixture, s *Snapshot) {
+		s.Definition.Grace = "10s"
+		for range 20 {
+			files, isFirst := newFiles("h"), true
+			time.Sleep(2 * time.Second)
+			c := New(&spy{Store: f.store, putIfAbsent: func(put func() error) error {
+				if time.Sleep(300 * time.Millisecond); isFirst {
+					isFirst = false
+					check(f.commit(s, Change{}))
+				}
+				return put()
+			}})
+			var err error
+			if s, err = c.Commit(f.Context(), s, Change{Add: files}); err != nil {
+				f.Fatal(err)
+			}
+		}
+	})
+}
+
+// Queries, upkeep and several writers share one catalog, and the race detector watches what they are given.
+func TestSnapshotsStayAsTheyWereReturned(t *testing.T) {
+	f, base := newTable(t)
+	c := New(f.store)
+	var wg sync.WaitGroup
+	for w := range 4 {
+		wg.Go(func() {
+			held := []*Snapshot{base}
+			for i := range int64(checkpointEvery / 2) {
+				change := Change{Add: newFiles("h"), Sources: at(fmt.Sprint(w), "h", i+1)}
+				held = append(held, check(c.Commit(t.Context(), held[len(held)-1], change)), check(c.Snapshot(t.Context(), "t")))
+			}
+			for _, s := range held {
+				if files := check(s.FilesWhere(func(*File) bool { return true })); len(files) != int(s.Version) || len(s.Files) != len(files) {
+					t.Errorf("version %d has %d files, and %d by time", s.Version, len(s.Files), len(files))
+				}
+			}
+		})
+	}
+	wg.Wait()
 }

@@ -179,7 +179,7 @@ func newDirectWriter(ctx context.Context, warehouse, log string, lost *atomic.In
 	if err != nil {
 		return nil, err
 	}
-	w := &directWriter{store: s, catalog: catalog.New(lossCounter{s, lost}), log: log}
+	w := &directWriter{store: s, catalog: catalog.New(countLosses(s, lost)), log: log}
 	w.catalog.Warn = func(err error) { fmt.Fprintln(os.Stderr, "warning:", err) }
 	base, err := w.catalog.Snapshot(ctx, "t")
 	if err == nil {
@@ -222,6 +222,23 @@ func (w *directWriter) commit(ctx context.Context) error {
 type lossCounter struct {
 	store.Store
 	lost *atomic.Int64
+}
+
+// flatLossCounter keeps a store flat, or the catalog would not treat it as it does S3.
+type flatLossCounter struct {
+	lossCounter
+	flat store.Flat
+}
+
+func (s flatLossCounter) ListBelow(ctx context.Context, dir, after string) ([]store.Entry, error) {
+	return s.flat.ListBelow(ctx, dir, after)
+}
+
+func countLosses(s store.Store, lost *atomic.Int64) store.Store {
+	if flat, isFlat := s.(store.Flat); isFlat {
+		return flatLossCounter{lossCounter{s, lost}, flat}
+	}
+	return lossCounter{s, lost}
 }
 
 func (s lossCounter) PutIfAbsent(ctx context.Context, name string, data []byte) error {

@@ -75,6 +75,18 @@ func TestABusyLogIsNotLoadedAgain(t *testing.T) {
 	}
 }
 
+func TestAGapIsNotTakenForABusyLog(t *testing.T) {
+	f, base := newTable(t)
+	reader := New(f.store)
+	check(reader.Snapshot(t.Context(), "t"))
+	f.grow(base, 3)
+	f.delete(markerName("t", 2))
+	_, readErr := reader.Snapshot(t.Context(), "t")
+	if _, err := f.commit(base, Change{}); !errors.Is(readErr, errGap) || !errors.Is(err, errGap) {
+		t.Errorf("a reader got %v, and a writer %v", readErr, err)
+	}
+}
+
 // The winner may have been read by this catalog before the commit, or by the commit after it lost once already.
 func TestACopyIsFoundAmongAnyWinners(t *testing.T) {
 	sameStart := func(id string) Change {

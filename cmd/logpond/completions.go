@@ -30,7 +30,7 @@ func addCompletions(root *cobra.Command) {
 
 var (
 	placeholder = regexp.MustCompile(`[A-Z]+(\.\.\.)?`)
-	choiceList  = regexp.MustCompile(`: ([a-z][\w-]*(?:(?:, | or )[\w-]+)+)$`)
+	choiceList  = regexp.MustCompile(`: ([a-z][\w-]*(?:(?:, | or )[\w-]+)+)(?: \(.*\))?$`)
 	// plainName leaves out the columns that a shell would need quoted.
 	plainName = regexp.MustCompile(`^\w+$`)
 )

@@ -23,7 +23,7 @@ import (
 // TestIntegrationSecureNameservice shares one cluster, since starting it takes longest.
 func TestIntegrationSecureNameservice(t *testing.T) {
 	// Its standby answers reads, as an observer does, and would be believed if nothing checked.
-	cluster := testenv.StartSecureCluster(t, "dfs.ha.allow.stale.reads=true", "hadoop.rpc.protection=privacy", "dfs.data.transfer.protection=integrity")
+	cluster := testenv.StartSecureCluster(t, "dfs.ha.allow.stale.reads=true", "hadoop.rpc.protection=privacy", "dfs.data.transfer.protection=authentication,integrity")
 	t.Run("Kerberos", func(t *testing.T) { testKerberos(t, cluster) })
 	t.Run("Failover", func(t *testing.T) { testFailover(t, cluster) })
 }

@@ -33,6 +33,7 @@ func (p *pool) connect(ctx context.Context, node nameNode, limit time.Duration) 
 func (p *pool) handshake(ctx context.Context, node nameNode, limit time.Duration, ticket *kerberos.Ticket) (*client, error) {
 	life, destroy := context.WithCancel(p.life)
 	c := &client{hasPeers: len(p.target.nameNodes) > 1, destroy: destroy}
+	c.dataNodes.dialer = dialer{"DataNode", p.stall, life}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	unwatch := context.AfterFunc(ctx, destroy)
@@ -55,9 +56,9 @@ func (p *pool) introduce(life context.Context, c *client, node nameNode, ticket 
 	options, sealable := p.target.options, &sealedConnection{Conn: socket}
 	options.Addresses = []string{node.address}
 	options.NamenodeDialFunc = onlyOnce(sealable)
-	options.DatanodeDialFunc = dialer{"DataNode", p.stall, life}.dial
+	options.DatanodeDialFunc = c.dataNodes.dial
 	if p.encrypted.Load() {
-		options.SkipSaslForPrivilegedDatanodePorts = false
+		options.DataTransferProtection, options.SkipSaslForPrivilegedDatanodePorts = string(privacy), false
 	}
 	if ticket != nil {
 		options.KerberosServicePrincipleName = ticket.Service()

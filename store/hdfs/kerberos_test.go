@@ -41,6 +41,12 @@ func tempFile(t *testing.T, name string, data []byte) string {
 	return path
 }
 
+func openDescriptors(t *testing.T) int {
+	entries, err := os.ReadDir("/proc/self/fd")
+	must(t, err)
+	return len(entries)
+}
+
 func testKerberos(t *testing.T, cluster *testenv.Cluster) {
 	const principalKey = "dfs.namenode.kerberos.principal"
 	keytab, location := Settings{Keytab: cluster.Keytab("logpond")}, cluster.URL+"/kerberos"
@@ -121,10 +127,36 @@ func testKerberos(t *testing.T, cluster *testenv.Cluster) {
 	t.Run("Protection", func(t *testing.T) {
 		reconfigure(t, hadoopconf.HadoopConf{"dfs.data.transfer.protection": "", "hadoop.rpc.protection": ""})
 		works(t, keytab, "logpond")
+		reconfigure(t, hadoopconf.HadoopConf{"dfs.data.transfer.protection": "integrity"}) // the second that the DataNode lists
+		works(t, keytab, "logpond")
+		encrypting := openAs(t, location, keytab)
+		encrypting.pool.encryptAllTransfers()
+		expectFailure(t, 10*time.Second, func() error { return encrypting.Put(t.Context(), "other", []byte("data")) }, "dfs.encrypt.data.transfer")
+
 		reconfigure(t, hadoopconf.HadoopConf{"dfs.data.transfer.protection": "privacy"})
 		s := openAs(t, location, keytab)
 		expectFailure(t, 10*time.Second, func() error { return s.Put(t.Context(), "other", []byte("data")) }, "dfs.data.transfer.protection")
 		expectFailure(t, 10*time.Second, func() error { _, err := store.ReadFile(t.Context(), s, "file"); return err }, "dfs.data.transfer.protection")
+
+		const reads = 20
+		before := openDescriptors(t)
+		for range reads {
+			_, _ = store.ReadFile(t.Context(), s, "file")
+		}
+		if leaked := openDescriptors(t) - before; leaked >= reads/2 {
+			t.Errorf("%d refused reads left %d sockets open", reads, leaked)
+		}
+	})
+	t.Run("FileStillBeingWritten", func(t *testing.T) {
+		s := openAs(t, location, keytab)
+		must(t, s.pool.use(t.Context(), func(c *client) error {
+			w, err := s.create(c, s.path("growing"))
+			must(t, err)
+			_, err = w.Write([]byte("so far"))
+			must(t, errors.Join(err, w.Hsync()))
+			storetest.ExpectContent(t, s, "growing", []byte("so far"))
+			return nil
+		}))
 	})
 	t.Run("RequestsAreEncrypted", func(t *testing.T) {
 		nameNode := startProxy(t, "hdfs://"+cluster.NameNodes["namenode"]+"/kerberos")

@@ -35,8 +35,9 @@ type pool struct {
 // client is one connection to a NameNode, and those to DataNodes made through it.
 type client struct {
 	*gohdfs.Client
-	hasPeers bool
-	destroy  context.CancelFunc
+	hasPeers  bool
+	dataNodes dataNodeSockets
+	destroy   context.CancelFunc
 	// unwatch frees it from its borrower's context, or reports that it is too late.
 	unwatch func() bool
 }
@@ -83,6 +84,7 @@ func (p *pool) borrow(ctx context.Context) (*client, error) {
 // giveBack takes a client back, with the outcome of its last call.
 func (p *pool) giveBack(c *client, outcome error) {
 	interrupted := !c.unwatch()
+	c.dataNodes.closeAll()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -99,7 +101,7 @@ func (p *pool) giveBack(c *client, outcome error) {
 }
 
 // encryptAllTransfers takes the NameNode's word for it, as Hadoop does. Otherwise
-// DataNodes on privileged ports are spoken to in the clear.
+// a DataNode that offers less, or has a privileged port, is spoken to in the clear.
 func (p *pool) encryptAllTransfers() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

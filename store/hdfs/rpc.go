@@ -42,8 +42,10 @@ func (c *client) mkdirs(folder string, mode fs.FileMode) error {
 // renewing a lease counts as a write. It changes nothing.
 func (c *client) confirmActive() error {
 	err := c.call("renewLease", func(request message) { request.set("clientName", protoreflect.ValueOfString(c.Name())) })
-	if refused, ok := errors.AsType[*refusal](err); ok && (refused.exception == "SafeModeException" || refused.exception == "RetriableException") {
-		return nil // an active NameNode in safe mode, which can be read
+	// Only an active one gets as far as safe mode, in which it can be read. It may
+	// wrap that in a RetriableException, but so says a standby that is starting or busy.
+	if refused, ok := errors.AsType[*refusal](err); ok && strings.Contains(refused.Error(), "SafeModeException") {
+		return nil
 	}
 	return err
 }

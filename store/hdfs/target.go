@@ -80,10 +80,12 @@ func (t *target) findNameNodes(host string, conf hadoopconf.HadoopConf) error {
 		}
 		host = parts[1]
 	}
-	if nameservices := commaList(conf["dfs.nameservices"]); slices.Contains(nameservices, host) {
-		t.authority, t.nameservice, t.nameNodes = host, host, nameNodesOf(host, conf)
+	// Hadoop lets the default port follow a nameservice.
+	nameservices := commaList(conf["dfs.nameservices"])
+	if name := strings.TrimSuffix(host, ":"+defaultPort); slices.Contains(nameservices, name) {
+		t.authority, t.nameservice, t.nameNodes = name, name, nameNodesOf(name, conf)
 		if len(t.nameNodes) == 0 {
-			return fmt.Errorf("the nameservice %s has no NameNodes: set dfs.ha.namenodes.%[1]s, and dfs.namenode.rpc-address.%[1]s.ID for each", host)
+			return fmt.Errorf("the nameservice %s has no NameNodes: set dfs.ha.namenodes.%[1]s, and dfs.namenode.rpc-address.%[1]s.ID for each", name)
 		}
 	} else {
 		t.authority, t.nameNodes = withPort(host), []nameNode{{address: withPort(host)}}

@@ -26,6 +26,7 @@ func TestParseTarget(t *testing.T) {
 		"hdfs://[::1]/logs":           "etl at [::1]:8020 [[::1]:8020] /logs",
 		"hdfs://ann:secret@nn/a%20?#": "ann at nn:8020 [nn:8020] /a%20?#",
 		"hdfs://prod/logs":            "etl at prod [nn1:9000 nn2:8020] /logs",
+		"hdfs://prod:8020/logs":       "etl at prod [nn1:9000 nn2:8020] /logs",
 		"hdfs:///logs":                "etl at prod [nn1:9000 nn2:8020] /logs",
 		"hdfs://ann@/logs":            "ann at prod [nn1:9000 nn2:8020] /logs",
 	} {

@@ -19,7 +19,7 @@ func (e *Error) Error() string { return "Kerberos: " + e.text }
 
 func failure(format string, args ...any) *Error { return &Error{text: fmt.Sprintf(format, args...)} }
 
-const unknownService = "KDC_ERR_S_PRINCIPAL_UNKNOWN"
+const unknownService, unavailable = "KDC_ERR_S_PRINCIPAL_UNKNOWN", "KDC_ERR_SVC_UNAVAILABLE"
 
 // The library reduces a KDC's answer to text.
 var errorCode = regexp.MustCompile(`\b(KDC|KRB_AP|KRB)_ERR_[A-Z_]+`)
@@ -43,6 +43,6 @@ func explain(err error, client, service principal, from source) *Error {
 	default:
 		e = failure("no ticket for %s with %s: %s", service, from, text)
 	}
-	e.code, e.MayPass = code, code == "KDC_ERR_SVC_UNAVAILABLE"
+	e.code = code
 	return e
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -87,11 +88,11 @@ func (k kdcs) ask(ctx context.Context, user, service principal, exchange func(*c
 		reply messages.KDCRepFields
 		err   error
 	}
-	answers := make(chan answer, len(addresses))
-	unasked, cause := addresses, "no answer"
+	unasked, cause := k.routes(service.realm, addresses), "no answer"
+	answers := make(chan answer, len(unasked))
 	for pending := 0; pending > 0 || len(unasked) > 0; {
 		if len(unasked) > 0 {
-			conf := k.withOnly(service.realm, unasked[0])
+			conf := unasked[0]
 			unasked = unasked[1:]
 			pending++
 			go func() {
@@ -115,10 +116,13 @@ func (k kdcs) ask(ctx context.Context, user, service principal, exchange func(*c
 			if a.err == nil {
 				return ticketFrom(user, a.reply), nil
 			}
-			if problem, _ := errors.AsType[krberror.Krberror](a.err); problem.RootCause != krberror.NetworkingError {
-				return nil, explain(a.err, user, service, k.from)
+			if problem, _ := errors.AsType[krberror.Krberror](a.err); problem.RootCause == krberror.NetworkingError {
+				cause = strings.Trim(a.err.Error()[strings.LastIndex(a.err.Error(), ": ")+1:], " ()")
+			} else if refusal := explain(a.err, user, service, k.from); refusal.code == unavailable {
+				cause = unavailable
+			} else {
+				return nil, refusal
 			}
-			cause = strings.Trim(a.err.Error()[strings.LastIndex(a.err.Error(), ": ")+1:], " ()")
 		}
 	}
 	unreachable := failure("cannot reach the KDC of %s at %s: %s; check that it is running, and kdc in krb5.conf (KRB5_CONFIG)", service.realm, strings.Join(addresses, " or "), cause)
@@ -138,6 +142,24 @@ func (k kdcs) addresses(realm string) (addresses []string) {
 		addresses = append(addresses, byRank[rank])
 	}
 	return addresses
+}
+
+// routes returns a configuration for each KDC over TCP, and then for each over
+// UDP unless krb5.conf rules that out. A firewall may drop either.
+func (k kdcs) routes(realm string, addresses []string) (routes []*config.Config) {
+	const overTCP, overUDP = 1, math.MaxInt // as udp_preference_limit
+	limits := []int{overTCP}
+	if k.conf.LibDefaults.UDPPreferenceLimit > overTCP {
+		limits = append(limits, overUDP)
+	}
+	for _, limit := range limits {
+		for _, address := range addresses {
+			conf := k.withOnly(realm, address)
+			conf.LibDefaults.UDPPreferenceLimit = limit
+			routes = append(routes, conf)
+		}
+	}
+	return routes
 }
 
 // withOnly returns a deep enough copy: the library shuffles the KDCs in place.

@@ -10,10 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/jcmturner/gokrb5/v8/iana/etypeID"
-	"github.com/jcmturner/gokrb5/v8/keytab"
 
 	"logpond/store/storetest"
 )
@@ -66,10 +62,7 @@ func TestProfileOfADistribution(t *testing.T) {
 
 func TestFailuresNameTheCauseAndTheSetting(t *testing.T) {
 	dir := t.TempDir()
-	keys := keytab.New()
-	must(t, keys.AddEntry("ann", "R", "password", time.Now(), 1, etypeID.AES256_CTS_HMAC_SHA1_96))
-	data, err := keys.Marshal()
-	must(t, err)
+	keys, data := keytabOfAnn(t)
 	good, cut := write(t, dir, "good", string(data)), write(t, dir, "cut", string(data[:len(data)-2]))
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

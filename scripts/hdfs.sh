@@ -26,7 +26,7 @@ cache=${CACHE:-$HOME/.cache/logpond-services}
 home=$(realpath -m "${RUN:-$cache/run}/hdfs")
 port=${HDFS_PORT:-19000}
 jars=$cache/hadoop/pyspark/jars
-java=(java -Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.net.preferIPv4Stack=true -cp "$home/conf:$jars/*")
+java=(java -Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xverify:none -Djava.net.preferIPv4Stack=true -cp "$home/conf:$jars/*")
 hdfs=org.apache.hadoop.hdfs
 namenodes=(namenode ${HDFS_HA:+namenode2})
 declare -A rpc_port=([namenode]=$port [namenode2]=$((port + 5))) # the web port is the next
@@ -53,6 +53,8 @@ site_xml() {
 # frozen: kill it rather than thaw it once the other is active.
 ha_settings() {
   echo dfs.nameservices=ha dfs.ha.namenodes.ha=namenode,namenode2 dfs.ha.tail-edits.period=1
+  # A standby that restarts would wait for blocks whose deletion it has yet to read of.
+  echo dfs.namenode.safemode.threshold-pct=0
   for name in "${namenodes[@]}"; do
     echo "dfs.namenode.rpc-address.ha.$name=127.0.0.1:${rpc_port[$name]}"
     echo "dfs.namenode.http-address.ha.$name=127.0.0.1:$((rpc_port[$name] + 1))"
@@ -67,7 +69,8 @@ configure() {
   # These go in both files, as Hadoop's defaults for HDFS override core-site.xml.
   local -a chosen
   read -ra chosen <<<"${HDFS_KERBEROS:+$(kerberos_settings | xargs)} ${HDFS_SETTINGS:-}"
-  site_xml fs.defaultFS="$url" hadoop.tmp.dir="$home/data" "${chosen[@]}" >"$home/conf/core-site.xml"
+  site_xml fs.defaultFS="$url" hadoop.tmp.dir="$home/data" \
+    ipc.client.connect.retry.interval=100 ipc.client.connect.max.retries=100 "${chosen[@]}" >"$home/conf/core-site.xml"
   site_xml ${HDFS_HA:+$(ha_settings)} \
     dfs.replication=1 \
     dfs.webhdfs.enabled=false \

@@ -18,8 +18,8 @@ type Foreign struct {
 	Columns  []Column // names may repeat
 	Timezone string
 	// Batch returns the next rows as a JSON array of objects, whose keys are
-	// the columns' positions from "0". A blob is text with \xNN escapes. After
-	// the last rows it returns io.EOF.
+	// the columns' positions from "0". A blob is text with \xNN escapes, and a
+	// JSON value is its text. After the last rows it returns io.EOF.
 	Batch func() ([]byte, error)
 	// Close may be called more than once.
 	Close func()
@@ -116,10 +116,10 @@ func (e *Engine) beginForeign(ctx context.Context, f Foreign) (*session, error) 
 func (f Foreign) rowsOf(batch string) string {
 	var fields, selected []string
 	for i, column := range f.Columns {
-		// JSON's cast to BLOB would not read the escapes.
+		// Cast straight from JSON, a blob would keep its escapes, a JSON null would be NULL, and a real would be rounded twice.
 		spelled := []byte(column.Type)
 		for _, t := range tokenize(column.Type) {
-			if t.text == "BLOB" {
+			if t.text == "BLOB" || t.text == "JSON" || t.text == "REAL" {
 				copy(spelled[t.start:], "TEXT")
 			}
 		}

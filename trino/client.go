@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/cenkalti/backoff/v5"
 )
@@ -64,15 +65,15 @@ func newClient(o Options) (*client, error) {
 		return nil, errors.New("LOGPOND_TRINO_PASSWORD and LOGPOND_TRINO_TOKEN are sent only over https: change --trino or trino.url, or unset them")
 	}
 	c := &client{base: base, user: cmp.Or(o.User, base.User.Username()), password: o.Password, token: strings.TrimSpace(o.Token), patience: defaultPatience}
-	if strings.ContainsFunc(c.token+c.user+o.Catalog+o.Schema, func(r rune) bool { return r < ' ' }) {
-		return nil, errors.New("trino.user, trino.catalog, trino.schema and LOGPOND_TRINO_TOKEN cannot hold control characters")
-	}
 	if base.User = nil; c.user == "" && c.token == "" { // a token names its own user
 		current, err := user.Current()
 		if err != nil {
 			return nil, fmt.Errorf("no user for Trino: set trino.user: %w", err)
 		}
 		c.user = current.Username
+	}
+	if strings.ContainsFunc(c.token+c.user+c.password+o.Catalog+o.Schema, func(r rune) bool { return unicode.IsControl(r) || r > unicode.MaxLatin1 }) {
+		return nil, errors.New("trino.user, trino.catalog, trino.schema and Trino's password or token can hold only Latin-1 characters, and no control characters")
 	}
 	// A redirect could take the credentials elsewhere.
 	c.http = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -104,11 +105,15 @@ func (c *client) notTrino(why string) error {
 	return fmt.Errorf("%s does not answer as Trino does (%s): check --trino or trino.url", c.base, why)
 }
 
+// session is how Trino is to run one statement.
+type session struct{ zone, properties string }
+
 type request struct {
-	method     string
-	url        *url.URL
-	body, zone string
-	limit      time.Duration // for all attempts together, if it is set
+	method  string
+	url     *url.URL
+	body    string
+	session session
+	limit   time.Duration // for all attempts together, if it is set
 }
 
 // transient is a failure that another attempt may not meet.
@@ -159,7 +164,7 @@ func (c *client) attempt(ctx context.Context, r request, reply any) error {
 	if err != nil {
 		return err
 	}
-	c.setHeaders(sent, r.zone)
+	c.setHeaders(sent, r.session)
 	response, err := c.http.Do(sent)
 	if err != nil {
 		return c.connectionError(err)
@@ -179,20 +184,29 @@ func (c *client) attempt(ctx context.Context, r request, reply any) error {
 	return c.notTrino("its reply is not Trino's JSON")
 }
 
-func (c *client) setHeaders(r *http.Request, zone string) {
+func (c *client) setHeaders(r *http.Request, s session) {
 	for name, value := range map[string]string{
-		"User": c.user, "Catalog": c.catalog, "Schema": c.schema, "Time-Zone": zone, "Source": "logpond",
+		"User": c.user, "Catalog": c.catalog, "Schema": c.schema, "Time-Zone": s.zone, "Session": s.properties, "Source": "logpond",
 		"Client-Capabilities": "PARAMETRIC_DATETIME", // or times are rounded to milliseconds
 	} {
 		if value != "" {
-			r.Header.Set("X-Trino-"+name, value)
+			r.Header.Set("X-Trino-"+name, latin1(value))
 		}
 	}
 	if r.Header.Set("Content-Type", "text/plain; charset=utf-8"); c.password != "" {
-		r.SetBasicAuth(c.user, c.password)
+		r.SetBasicAuth(latin1(c.user), latin1(c.password))
 	} else if c.token != "" {
 		r.Header.Set("Authorization", "Bearer "+c.token)
 	}
+}
+
+// latin1 is the encoding in which Trino reads headers and passwords.
+func latin1(text string) string {
+	var encoded []byte
+	for _, r := range text {
+		encoded = append(encoded, byte(r))
+	}
+	return string(encoded)
 }
 
 func (c *client) connectionError(err error) error {
@@ -237,7 +251,7 @@ func (c *client) statusError(response *http.Response, body []byte) error {
 // withoutSecrets is for the text of a server that quotes what it refuses.
 func (c *client) withoutSecrets(text string, sent *http.Request) string {
 	_, encoded, _ := strings.Cut(sent.Header.Get("Authorization"), " ")
-	for _, secret := range []string{encoded, c.password} {
+	for _, secret := range []string{encoded, c.password, latin1(c.password)} {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "...")
 		}

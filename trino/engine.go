@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"logpond/catalog"
 	"logpond/sql"
 	"logpond/store"
@@ -84,30 +86,38 @@ func (e *Engine) start(ctx context.Context, query string) (sql.Foreign, error) {
 	if err != nil {
 		return sql.Foreign{}, err
 	}
-	snapshots, err := e.prepare(ctx, s)
+	var checks errgroup.Group
+	snapshots, err := e.prepare(ctx, s, &checks)
 	if err != nil {
-		return sql.Foreign{}, err
+		return sql.Foreign{}, cmp.Or(checks.Wait(), err)
 	}
 	zone := e.local.TimezoneFor(snapshots)
 	if function := s.zonelessCall(); function != "" && !slices.Contains([]string{"UTC", "Etc/UTC", "+00:00"}, zone) {
 		e.warn(fmt.Errorf("in Trino, %s takes ts in UTC, and this query's zone is %s: write at_timezone(ts, current_timezone()), or use --timezone UTC", function, zone))
 	}
-	running, err := e.client.start(ctx, query, zone)
-	if err != nil {
-		return sql.Foreign{}, e.explain(ctx, err, query)
+	running, err := e.client.start(ctx, query, session{zone: zone})
+	if err == nil && s.namesZone() {
+		running, err = running.withTimesInUTC(ctx, zone)
 	}
-	rows := newRowConverter(running.columns, e.warn)
+	if err != nil {
+		return sql.Foreign{}, cmp.Or(checks.Wait(), e.explain(ctx, err, query))
+	}
+	if err := checks.Wait(); err != nil {
+		running.cancel()
+		return sql.Foreign{}, err
+	}
+	rows := newRowConverter(running.columns)
 	return sql.Foreign{Columns: rows.columns, Timezone: zone, Close: running.cancel, Batch: func() ([]byte, error) {
 		page, err := running.nextRows(ctx)
 		if err != nil {
-			return nil, e.explain(ctx, err, query)
+			return nil, e.explain(ctx, err, running.text)
 		}
 		return rows.convert(page)
 	}}, nil
 }
 
 // prepare readies the tables that a statement needs, and returns those that it names.
-func (e *Engine) prepare(ctx context.Context, s *statement) (snapshots []*catalog.Snapshot, err error) {
+func (e *Engine) prepare(ctx context.Context, s *statement, checks *errgroup.Group) (snapshots []*catalog.Snapshot, err error) {
 	existing, err := e.tables.Tables(ctx)
 	if err != nil {
 		return nil, err
@@ -126,7 +136,7 @@ func (e *Engine) prepare(ctx context.Context, s *statement) (snapshots []*catalo
 		return nil, err
 	}
 	for _, snapshot := range snapshots {
-		if err := e.ensureRegistered(ctx, snapshot); err != nil {
+		if err := e.ensureRegistered(ctx, snapshot, checks); err != nil {
 			return nil, err
 		}
 	}

@@ -169,6 +169,7 @@ func TestCredentials(t *testing.T) {
 		"malformed":        {URL: "https://me:" + secret + "%@127.0.0.1:0"},
 		"only one of":      {URL: "https://127.0.0.1:0", Token: secret, Password: secret},
 		"control":          {URL: "https://127.0.0.1:0", Token: secret + "\nx"},
+		"only Latin-1":     {URL: "https://127.0.0.1:0", Password: secret + "€"},
 		"trino.location":   {URL: "https://127.0.0.1:0", Location: "s3://key:" + secret + "@bucket"},
 	} {
 		if _, err := w.Trino(o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), secret) {
@@ -178,7 +179,7 @@ func TestCredentials(t *testing.T) {
 
 	c := counting(2)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if user, password, _ := r.BasicAuth(); user+":"+password == "me:right" || r.Header.Get("Authorization") == "Bearer right" {
+		if user, password, _ := r.BasicAuth(); user+":"+password == "me:r\xedght" || r.Header.Get("Authorization") == "Bearer right" {
 			c.ServeHTTP(w, r)
 		} else {
 			http.Error(w, "refused "+password+" in "+r.Header.Get("Authorization"), http.StatusUnauthorized)
@@ -187,7 +188,7 @@ func TestCredentials(t *testing.T) {
 	defer server.Close()
 	_, err := csvOf(t, connect(t, w, trino.Options{URL: server.URL, Token: secret}), "SELECT 1")
 	expectError(t, err, "cannot trust", "SSL_CERT_FILE")
-	for _, o := range []trino.Options{{Password: "right"}, {Token: "right"}, {Password: secret}, {Token: secret}} {
+	for _, o := range []trino.Options{{Password: "ríght"}, {Token: "right"}, {Password: secret}, {Token: secret}} {
 		o.URL, o.User = server.URL, "me"
 		e := connect(t, w, o)
 		e.UseTransport(server.Client().Transport)
@@ -272,15 +273,13 @@ func TestWhatTrinoLacks(t *testing.T) {
 	}
 }
 
-func TestTimesThatTrinoLeavesOpenAreWarnedOf(t *testing.T) {
+func TestATimeThatTrinoLeavesOpenIsNotGuessed(t *testing.T) {
 	t.Parallel()
 	var warnings []error
 	e := connect(t, open(t), trino.Options{Warn: func(err error) { warnings = append(warnings, err) }, URL: serve(t, answering(func(string, int) (string, bool) {
 		return `"columns":[{"name":"t","typeSignature":{"rawType":"timestamp with time zone"}}],"data":[["2026-10-25 01:30:00.000 Europe/Berlin"],["2026-10-25 02:30:00.000 Europe/Berlin"]]`, false
 	}))})
-	got, err := csvOf(t, e, "SELECT minute(ts AT TIME ZONE 'UTC'), hour(ts)")
-	if must(t, err); got != "t\n2026-10-25 01:30:00+02\n2026-10-25 02:30:00+02\n" {
-		t.Errorf("got %q", got)
-	}
-	expectError(t, errors.Join(warnings...), "hour takes ts in UTC", "02:30:00.000 Europe/Berlin came twice")
+	_, err := csvOf(t, e, "SELECT minute(ts AT TIME ZONE 'UTC'), hour(ts)")
+	expectError(t, err, "02:30:00.000 Europe/Berlin came twice", "AT TIME ZONE 'UTC'")
+	expectError(t, errors.Join(warnings...), "hour takes ts in UTC")
 }

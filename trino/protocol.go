@@ -29,6 +29,7 @@ type column struct {
 // running is a statement on the server.
 type running struct {
 	client  *client
+	text    string
 	id      string
 	next    *url.URL // nil once the statement has ended
 	columns []column
@@ -39,9 +40,9 @@ type running struct {
 }
 
 // start returns once the statement's columns are known, or it has ended.
-func (c *client) start(ctx context.Context, text, zone string) (*running, error) {
-	r := &running{client: c, checked: time.Now()}
-	err := r.fetch(ctx, request{method: http.MethodPost, url: c.base.JoinPath("v1/statement"), body: text, zone: zone})
+func (c *client) start(ctx context.Context, text string, s session) (*running, error) {
+	r := &running{client: c, text: text, checked: time.Now()}
+	err := r.fetch(ctx, request{method: http.MethodPost, url: c.base.JoinPath("v1/statement"), body: text, session: s})
 	for err == nil && r.columns == nil && r.next != nil {
 		err = r.fetch(ctx, request{method: http.MethodGet, url: r.next})
 	}
@@ -135,11 +136,15 @@ func (r *running) cancel() {
 }
 
 // texts runs a statement to its end, and returns its first column.
-func (c *client) texts(ctx context.Context, text string) (texts []string, err error) {
-	r, err := c.start(ctx, text, "UTC")
+func (c *client) texts(ctx context.Context, text string) ([]string, error) {
+	r, err := c.start(ctx, text, session{zone: "UTC"})
 	if err != nil {
 		return nil, err
 	}
+	return r.texts(ctx)
+}
+
+func (r *running) texts(ctx context.Context) (texts []string, err error) {
 	defer r.cancel()
 	for {
 		rows, err := r.nextRows(ctx)

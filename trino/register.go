@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"logpond/catalog"
 )
 
@@ -52,39 +54,60 @@ func (e *Engine) procedure(name, table, more string) string {
 	return fmt.Sprintf("CALL %s.system.%s(schema_name => %s, table_name => %s%s)", identifier(e.client.catalog), name, literal(e.client.schema), literal(table), more)
 }
 
-// ensureRegistered makes a table's name in Trino stand for its newest snapshot.
-func (e *Engine) ensureRegistered(ctx context.Context, table *catalog.Snapshot) error {
-	// Trino adds new markers to what it remembers, which is wrong for a warehouse that was deleted and
-	// made again, or restored. A refusal is for a table that is not registered, or a user who may only read.
-	if _, err := e.client.texts(ctx, e.procedure("flush_metadata_cache", table.Table, "")); err != nil && !isRefusal(err) {
-		return err
-	}
-	err := e.checkIdentity(ctx, table)
+// ensureRegistered makes a table's name in Trino stand for its newest snapshot. It leaves
+// the end of the check to checks, so that the query can run meanwhile. The check is
+// ahead of the query in Trino's queue, where it might otherwise wait for it for ever.
+func (e *Engine) ensureRegistered(ctx context.Context, table *catalog.Snapshot, checks *errgroup.Group) error {
+	// A long log may be why, so this is no reason to give up.
+	slow := time.AfterFunc(e.client.patience.store, func() {
+		e.warn(fmt.Errorf("still waiting for Trino to open table %s: a worker may have died, or the store is away%s", table.Table, e.storeHint()))
+	})
+	sample, err := e.askForFile(ctx, table.Table)
 	if isRefusal(err, "TABLE_NOT_FOUND", "SCHEMA_NOT_FOUND", "CATALOG_NOT_FOUND") {
+		slow.Stop()
 		if err := e.register(ctx, table.Table); err != nil {
 			return err
 		}
-		err = e.checkIdentity(ctx, table)
+		slow.Reset(e.client.patience.store)
+		sample, err = e.askForFile(ctx, table.Table)
 	}
+	if err != nil {
+		slow.Stop()
+		return e.unreadable(table.Table, err)
+	}
+	checks.Go(func() error {
+		defer slow.Stop()
+		files, err := sample.texts(ctx)
+		if err != nil {
+			return e.unreadable(table.Table, err)
+		}
+		return e.checkIdentity(ctx, table, files)
+	})
+	return nil
+}
+
+// askForFile starts a query for the path of any one of a table's files.
+func (e *Engine) askForFile(ctx context.Context, table string) (*running, error) {
+	// Trino adds new markers to what it remembers, which is wrong for a warehouse that was deleted and
+	// made again, or restored. A refusal is for a table that is not registered, or a user who may only read.
+	if _, err := e.client.texts(ctx, e.procedure("flush_metadata_cache", table, "")); err != nil && !isRefusal(err) {
+		return nil, err
+	}
+	return e.client.start(ctx, `SELECT "$path" FROM `+e.schemaName()+"."+identifier(table)+" LIMIT 1", session{zone: "UTC"})
+}
+
+func (e *Engine) unreadable(table string, err error) error {
 	if isRefusal(err) && !isRefusal(err, "PERMISSION_DENIED", "NO_NODES_AVAILABLE") {
-		return fmt.Errorf("table %s: %w%s", table.Table, err, e.storeHint())
+		return fmt.Errorf("table %s: %w%s", table, err, e.storeHint())
 	}
 	return err
 }
 
-// checkIdentity asks Trino for one of a table's files, and looks for that in the
-// warehouse. The location alone would not do: the same path on another machine,
-// or the same bucket at another endpoint, is another warehouse.
-func (e *Engine) checkIdentity(ctx context.Context, table *catalog.Snapshot) error {
-	// A long log may be why, so this is no reason to give up.
-	defer time.AfterFunc(e.client.patience.store, func() {
-		e.warn(fmt.Errorf("still waiting for Trino to open table %s: a worker may have died, or the store is away%s", table.Table, e.storeHint()))
-	}).Stop()
+// checkIdentity looks in the warehouse for the file that Trino named, if it named
+// one. The location alone would not do: the same path on another machine, or the
+// same bucket at another endpoint, is another warehouse.
+func (e *Engine) checkIdentity(ctx context.Context, table *catalog.Snapshot, files []string) error {
 	name, folder := e.client.catalog+"."+e.client.schema+"."+table.Table, e.locationOf(table.Table)
-	files, err := e.client.texts(ctx, `SELECT "$path" FROM `+e.schemaName()+"."+identifier(table.Table)+" LIMIT 1")
-	if err != nil {
-		return err
-	}
 	elsewhere := fmt.Errorf("in Trino, %s is not this warehouse's table: %s is another folder there, or the name is registered to one; set trino.location to the warehouse's URL for Trino, or trino.schema to another schema", name, folder)
 	if len(files) == 0 {
 		if later, err := e.tables.Outline(ctx, table.Table); err != nil || !hasRows(table) || !hasRows(later) {

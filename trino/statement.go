@@ -90,7 +90,7 @@ func (s *statement) tablesIn(catalog, schema string) (names []string) {
 			if here.clause == "with" && s.at(i-1) == ")" { // the query after the last definition
 				here.readWith(token, ")")
 			}
-			if scopes, isTable = append(scopes, scope{}), wasTable && s.at(i-1) != "table"; isTable {
+			if scopes, isTable = append(scopes, scope{}), wasTable; isTable {
 				scopes[len(scopes)-1].clause = "from"
 			}
 		case (token == ")" || token == "]") && len(scopes) > 1:
@@ -158,6 +158,11 @@ func (s *statement) tableAt(i int, scopes []scope, catalog, schema string) strin
 func (s *statement) listsTables() bool {
 	return s.at(0) == "show" && s.at(1) == "tables" || slices.Contains(s.tokens, "information_schema")
 }
+
+var zoneMaker = regexp.MustCompile(`^\w*(?:zone|unixtime|parse_datetime)|^'.*\d [a-z]+/`)
+
+// namesZone reports whether the statement does what usually puts a time in a named zone.
+func (s *statement) namesZone() bool { return slices.ContainsFunc(s.tokens, zoneMaker.MatchString) }
 
 var calendarFunctions = []string{
 	"year", "quarter", "month", "week", "day", "day_of_month", "day_of_week", "day_of_year", "dow", "doy", "hour", "minute",

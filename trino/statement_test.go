@@ -29,6 +29,8 @@ func TestTablesOfAStatement(t *testing.T) {
 		`SELECT * FROM (WITH a AS (SELECT 1) TABLE a), a`:                                                   "a",
 		`SELECT * FROM s.a, delta.s.b, other.c, hive.s.d, "e$history"`:                                      "a b e",
 		`SELECT * FROM a, UNNEST(ARRAY[x, y]) WITH ORDINALITY u (v, n), LATERAL (SELECT 1), TABLE(f(1)), b`: "a b",
+		`SELECT * FROM TABLE(exclude_columns(input => TABLE(a), columns => DESCRIPTOR(x, y)))`:              "a",
+		`SELECT * FROM TABLE(system.table_changes('s', 'x'))`:                                               "",
 		`SELECT * FROM (VALUES 1, 2) v, a GROUP BY x, y`:                                                    "a",
 		`SELECT listagg(x) WITHIN GROUP (ORDER BY x), t.* FROM a t WINDOW w AS (), v AS ()`:                 "a",
 		`SELECT 1.FROM a JOIN b ON x = 2. JOIN c ON true`:                                                   "a b c",

@@ -9,11 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"logpond/sql"
-	"logpond/tables"
 )
 
 // signature is a type of Trino's.
@@ -78,11 +75,11 @@ func (c converter) append(out, value []byte) ([]byte, error) {
 type rowConverter struct {
 	columns []sql.Column
 	layout  rowLayout
-	times   *timeReader
+	zones   zones
 }
 
-func newRowConverter(columns []column, warn func(error)) *rowConverter {
-	r := &rowConverter{times: &timeReader{zones: map[string]*time.Location{}, warn: warn}}
+func newRowConverter(columns []column) *rowConverter {
+	r := &rowConverter{zones: zones{}}
 	for i, column := range columns {
 		c := r.converterFor(column.TypeSignature)
 		r.columns = append(r.columns, sql.Column{Name: column.Name, Type: c.duckType})
@@ -137,7 +134,7 @@ func closed(out []byte, bracket byte) []byte {
 	return append(bytes.TrimSuffix(out, []byte{','}), bracket)
 }
 
-var sameSpelling = []string{"boolean", "tinyint", "smallint", "integer", "bigint", "real", "double", "time", "time with time zone", "uuid"}
+var sameSpelling = []string{"boolean", "tinyint", "smallint", "integer", "bigint", "real", "double", "time with time zone", "uuid", "json"}
 
 func (r *rowConverter) converterFor(s signature) converter {
 	switch s.RawType {
@@ -148,20 +145,19 @@ func (r *rowConverter) converterFor(s signature) converter {
 			return converter{"TIMESTAMP_NS", appendDate}
 		}
 		return converter{"TIMESTAMP", appendDate}
+	case "time":
+		if s.argument(0).number > 6 {
+			return converter{duckType: "TIME_NS"}
+		}
+		return converter{duckType: "TIME"}
 	case "date":
 		return converter{"DATE", appendDate}
-	case "timestamp with time zone":
-		return converter{"TIMESTAMPTZ", respellText(r.times.withOffset)}
+	case zonedTime:
+		return converter{"TIMESTAMPTZ", respellText(r.zones.withOffset)}
 	case "interval day to second", "interval year to month":
 		return converter{"INTERVAL", respellText(spellInterval)}
 	case "varbinary":
 		return converter{"BLOB", appendBlob}
-	case "json":
-		return converter{"JSON", func(out, value []byte) ([]byte, error) {
-			var document string
-			err := json.Unmarshal(value, &document)
-			return append(out, document...), err
-		}}
 	case "array":
 		return listOf(r.converterFor(s.argument(0).of))
 	case "map":
@@ -188,7 +184,7 @@ func listOf(element converter) converter {
 	}}
 }
 
-// mapOf keeps the entries' order, which a Go map would lose. JSON's keys are text, so nested keys stay so.
+// mapOf leaves a nested key as the text that Trino makes of it.
 func mapOf(key, element converter) converter {
 	if (sql.Column{Type: key.duckType}).Kind() == sql.JSON {
 		key = converter{duckType: "VARCHAR"}
@@ -281,45 +277,4 @@ func spellInterval(text string) (string, error) {
 	default:
 		return m[1] + m[2] + " years " + m[1] + m[4] + " months", nil
 	}
-}
-
-// timeReader reads times that end in the name of their zone.
-type timeReader struct {
-	zones  map[string]*time.Location
-	warn   func(error)
-	warned sync.Once
-}
-
-func (r *timeReader) withOffset(text string) (_ string, err error) {
-	cut := strings.LastIndexByte(text, ' ')
-	clock, name := strings.TrimPrefix(text[:max(cut, 0)], "+"), text[cut+1:]
-	if name == "UTC" {
-		return clock + "+00", nil
-	} else if strings.ContainsAny(name, ":") {
-		return clock + name, nil
-	}
-	if r.zones[name] == nil {
-		if r.zones[name], err = tables.LoadZone(name); err != nil {
-			return "", err
-		}
-	}
-	t, err := time.ParseInLocation(time.DateTime, clock, r.zones[name])
-	if err != nil {
-		return "", err
-	}
-	// When clocks go back, Trino's text fits two instants.
-	_, offset := t.Zone()
-	for _, near := range []time.Duration{-3 * time.Hour, 3 * time.Hour} {
-		_, otherOffset := t.Add(near).Zone()
-		if other := t.Add(time.Duration(offset-otherOffset) * time.Second); !other.Equal(t) && other.Format(time.DateTime) == t.Format(time.DateTime) {
-			r.warned.Do(func() {
-				r.warn(fmt.Errorf("%s came twice, and Trino does not say which it means, so the first is shown: select such times AT TIME ZONE 'UTC'", text))
-			})
-			if other.Before(t) {
-				t = other
-			}
-			break
-		}
-	}
-	return t.UTC().Format(time.RFC3339Nano), nil
 }

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -157,8 +158,19 @@ func (i *inquiry) awaitEachRecord() {
 	}
 }
 
+// atOnce saves time, since most of a small query in Trino is waiting.
+func (i *inquiry) atOnce(questions []*question, ask func(n int, q *question)) {
+	var asking sync.WaitGroup
+	for n, q := range questions {
+		asking.Go(func() { ask(n, q) })
+	}
+	if asking.Wait(); i.Failed() {
+		i.FailNow()
+	}
+}
+
 func (i *inquiry) expectAgreement(when string, questions ...*question) {
-	for _, q := range questions {
+	i.atOnce(questions, func(_ int, q *question) {
 		got := i.askTrino(q)
 		if want := i.duckdb(q.inDuckDB); got != want {
 			i.Errorf("%s, %s: Trino gives\n%s\nand DuckDB\n%s", when, q.heading, got, want)
@@ -166,7 +178,7 @@ func (i *inquiry) expectAgreement(when string, questions ...*question) {
 		if want := q.wholeAnswer(); !maps.Equal(i.counts(got), want) {
 			i.Errorf("%s, %s: Trino gives\n%s\nand the logs have %v", when, q.heading, got, want)
 		}
-	}
+	})
 }
 
 // readLog returns nil for a file that the table's log does not have.
@@ -221,14 +233,23 @@ func (i *inquiry) askWhileCollecting() {
 		_, removals := i.committedAnswers(q)
 		return removals > 0 && i.readLog(q, "_last_checkpoint") != nil
 	}
-	answers := make([][]map[string]int, len(i.questions))
+	type answer struct {
+		counts map[string]int
+		oldest int // the newest version when the question was put
+	}
+	answers, newest := make([][]answer, len(i.questions)), make([]int, len(i.questions))
 	for started := time.Now(); len(answers[0]) < 4 || slices.ContainsFunc(i.questions, func(q *question) bool { return !hasProvedItself(q) }); {
 		if time.Since(started) > 3*patience {
 			i.Fatal("too little happened")
 		}
-		for n, q := range i.questions {
-			i.whileAppending(func() { answers[n] = append(answers[n], i.counts(i.askTrino(q))) })
-		}
+		i.whileAppending(func() {
+			i.atOnce(i.questions, func(n int, q *question) {
+				for i.marker(q, newest[n]+1) != nil {
+					newest[n]++
+				}
+				answers[n] = append(answers[n], answer{i.counts(i.askTrino(q)), newest[n]})
+			})
+		})
 	}
 	i.awaitEachRecord()
 	for _, d := range collectors {
@@ -237,12 +258,10 @@ func (i *inquiry) askWhileCollecting() {
 	for n, q := range i.questions {
 		committed, removals := i.committedAnswers(q)
 		i.Logf("%s: %d answers during %d commits that replaced %d files", q.table, len(answers[n]), len(committed), removals)
-		for _, answer := range answers[n] {
-			version := slices.IndexFunc(committed, func(c map[string]int) bool { return maps.Equal(c, answer) })
-			if version < 0 {
-				i.Fatalf("%s: %v is the answer of no snapshot since the last answer's", q.heading, answer)
+		for _, a := range answers[n] {
+			if !slices.ContainsFunc(committed[a.oldest:], func(c map[string]int) bool { return maps.Equal(c, a.counts) }) {
+				i.Fatalf("%s: %v is the answer of no snapshot from version %d on", q.heading, a.counts, a.oldest)
 			}
-			committed = committed[version:]
 		}
 	}
 }
@@ -297,4 +316,6 @@ func TestIntegrationTrinoAgreesWithDuckDB(t *testing.T) {
 		})
 	}
 	i.expectAgreement("after old markers are gone", i.questions...)
+	i.expect("SELECT DISTINCT coordinator FROM system.runtime.tasks JOIN system.runtime.nodes USING (node_id) JOIN system.runtime.queries USING (query_id)"+
+		" WHERE starts_with(query, 'WITH hit')", "coordinator\nfalse\n")
 }

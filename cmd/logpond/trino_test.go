@@ -71,6 +71,9 @@ func TestIntegrationTrinoPrintsAsDuckDB(t *testing.T) {
 		{"TIMESTAMP '2026-07-01 00:00:00.25 America/New_York'", "TIMESTAMPTZ '2026-07-01 04:00:00.25+00'"},
 		{"CAST(TIMESTAMP '2026-01-01 12:00:00' AS TIMESTAMP WITH TIME ZONE)"},
 		{"INTERVAL '90' MINUTE"}, {"INTERVAL '2' DAY"}, {"INTERVAL '14' MONTH"}, {"JSON '{\"a\":[1,null]}'"},
+		{"JSON 'null'"}, {"ARRAY[JSON '1.10', JSON 'null', NULL]", "[JSON '1.1', JSON 'null', NULL]"}, {"CAST('7.038531e-26' AS REAL)"},
+		{"TIME '01:02:03.123456789'", "TIME_NS '01:02:03.123456789'"},
+		{"ARRAY[TIMESTAMP '2026-10-25 01:30:00 Europe/Berlin']", "[TIMESTAMPTZ '2026-10-24 23:30:00+00']"},
 		{"X'00ff5c41'", `'\x00\xFF\x5CA'::BLOB`}, {"ARRAY[ARRAY[1.5, NULL], NULL]"}, {"ROW(1, 'a')"},
 		{"MAP(ARRAY['k'], ARRAY[CAST(NULL AS VARCHAR)])"},
 		{"MAP(ARRAY[X'01'], ARRAY[TIMESTAMP '2026-01-01 00:00:00 UTC'])", `MAP {'\x01'::BLOB: TIMESTAMPTZ '2026-01-01 00:00:00+00'}`},
@@ -99,6 +102,14 @@ func TestIntegrationTrinoPrintsAsDuckDB(t *testing.T) {
 	if s.trino(many) != s.duckdb("FROM range(300000) x (n)") {
 		t.Error("a result of many pages differs")
 	}
+	// The minutes around the hour that comes twice, in an order that only the sort gives.
+	const autumn = "SELECT %s AS t, n FROM %s ORDER BY n %% 7, n DESC -- last"
+	berlin := []string{"--timezone", "Europe/Berlin"}
+	if s.trino(fmt.Sprintf(autumn, "from_unixtime(1792000000 + n * 60)", "TABLE(sequence(0, 49999)) x (n)"), berlin...) !=
+		s.duckdb(fmt.Sprintf(autumn, "to_timestamp(1792000000 + n * 60)", "range(50000) x (n)"), berlin...) {
+		t.Error("times in a named zone differ")
+	}
+	s.expect("WITH FUNCTION f(n int) RETURNS int RETURN n SELECT from_unixtime(f(0)) AS t", "t\n1970-01-01 01:00:00+01\n", berlin...)
 	s.expect("SELECT 1 AS n WHERE false", "n\n")
 	s.expect("SELECT INTERVAL '-26' HOUR AS i, DATE '12000-01-01' AS d", "i,d\n-1 day -02:00:00,12000-01-01\n")
 	s.expectRefusal("SELECT 1,\n  nope", "Column 'nope' cannot be resolved\n\nLINE 2:   nope\n          ^\n")
@@ -117,7 +128,15 @@ func TestIntegrationTrinoRegistration(t *testing.T) {
 	s.duckdb("CREATE TABLE t AS SELECT 'anew' AS b")
 	s.expect(query, "b\nanew\n")
 
-	t.Setenv("LOGPOND_TRINO_SCHEMA", "shared_"+rand.Text())
+	backup := t.TempDir()
+	s.must(os.CopyFS(backup, os.DirFS(s.warehouse)))
+	s.duckdb("DROP TABLE t; CREATE TABLE t AS SELECT 'later' AS c")
+	s.expect(query, "c\nlater\n")
+	s.must(os.RemoveAll(s.warehouse))
+	s.must(os.CopyFS(s.warehouse, os.DirFS(backup)))
+	s.expect(query, "b\nanew\n")
+
+	t.Setenv("LOGPOND_TRINO_SCHEMA", "shared_É"+rand.Text())
 	t.Setenv("LOGPOND_TRINO_USER", "reader")
 	s.expectRefusal(query, "have one run this once")
 	t.Setenv("LOGPOND_TRINO_USER", "")

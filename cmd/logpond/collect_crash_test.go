@@ -4,6 +4,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,13 +52,17 @@ func TestIntegrationCollectThroughKills(t *testing.T) {
 }
 
 func TestIntegrationCollectThroughOutage(t *testing.T) {
+	var meanwhile sync.WaitGroup // they mostly wait
+	defer meanwhile.Wait()
+	meanwhile.Go(func() {
+		t.Run("s3", func(t *testing.T) {
+			minio := testenv.StartMinIO(t)
+			checkOutage(t, minio.URL+"/logs", "create", 5, func() { minio.Run(t, "stop") }, func() { minio.Run(t, "start") })
+		})
+	})
 	withBothRotations(t, func(t *testing.T, method string) {
 		cluster := testenv.StartCluster(t)
 		checkOutage(t, cluster.URL+"/logs", method, 20, func() { cluster.Run(t, "kill", "namenode") }, func() { cluster.Run(t, "restart", "namenode") })
-	})
-	t.Run("s3", func(t *testing.T) {
-		minio := testenv.StartMinIO(t)
-		checkOutage(t, minio.URL+"/logs", "create", 5, func() { minio.Run(t, "stop") }, func() { minio.Run(t, "start") })
 	})
 }
 

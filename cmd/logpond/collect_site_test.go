@@ -29,7 +29,6 @@ func newSite(t *testing.T, warehouse string) *site {
 	if testing.Short() {
 		t.Skip("starts many processes")
 	}
-	t.Setenv("LOGPOND_CACHE_DIR", t.TempDir())
 	return &site{T: t, dir: t.TempDir(), warehouse: warehouse}
 }
 

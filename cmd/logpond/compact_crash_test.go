@@ -116,8 +116,7 @@ func (s *site) keepReading(ctx context.Context) (answers int, err error) {
 }
 
 func TestIntegrationUpkeepThroughKills(t *testing.T) {
-	t.Run("hdfs", func(t *testing.T) { checkUpkeepThroughKills(t, testenv.HDFS(t), *turmoil) })
-	t.Run("s3", func(t *testing.T) { checkUpkeepThroughKills(t, testenv.S3(t), *turmoil/2) })
+	checkUpkeepThroughKills(t, testenv.HDFS(t), *turmoil)
 }
 
 func checkUpkeepThroughKills(t *testing.T, location string, turmoil time.Duration) {

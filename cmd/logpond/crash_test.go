@@ -18,12 +18,12 @@ type fleet struct {
 	*testing.T
 	*rand.Rand
 	dir, warehouse string
+	env            []string // for its commands, besides the test's own
 	records        int
 	unwritten      map[string][]byte
 }
 
 func newFleet(t *testing.T, warehouse string) *fleet {
-	t.Setenv("LOGPOND_CACHE_DIR", t.TempDir())
 	return &fleet{T: t, Rand: rand.New(rand.NewPCG(1, 1)), dir: t.TempDir(), warehouse: warehouse, unwritten: map[string][]byte{}}
 }
 
@@ -50,7 +50,13 @@ func (f *fleet) grow(name string, records int, whole bool) {
 
 func (f *fleet) ingest(glob string, flags ...string) *exec.Cmd {
 	args := []string{"ingest", "t", filepath.Join(f.dir, glob), "--warehouse", f.warehouse, "--format", "log4j", "--host-from", `(\w+)-\w+$`}
-	return exec.Command("logpond", append(args, flags...)...)
+	return f.command(append(args, flags...)...)
+}
+
+func (f *fleet) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("logpond", args...)
+	cmd.Env = append(os.Environ(), f.env...)
+	return cmd
 }
 
 func (f *fleet) run(cmd *exec.Cmd) []byte {
@@ -63,7 +69,7 @@ func (f *fleet) run(cmd *exec.Cmd) []byte {
 
 func (f *fleet) expectEachRecordOnce() {
 	f.Helper()
-	got := f.run(exec.Command("logpond", "query", "--warehouse", f.warehouse, "-o", "csv", fmt.Sprintf(
+	got := f.run(f.command("query", "--warehouse", f.warehouse, "-o", "csv", fmt.Sprintf(
 		`SELECT count(*), count(DISTINCT n) FROM t LEFT JOIN range(%d) r(n) ON message = n || chr(10) || chr(9) || 'at a.B.run'`, f.records)))
 	if !bytes.HasSuffix(got, fmt.Appendf(nil, "\n%d,%[1]d\n", f.records)) {
 		f.Fatalf("want %d rows, each a whole record, but got %s", f.records, got)
@@ -105,10 +111,11 @@ func checkKills(t *testing.T, warehouse string, kills int) {
 	f.expectEachRecordOnce()
 }
 
-// checkRace runs 16 loads at once. All read the shared files, and each has one of its own.
-func checkRace(t *testing.T, warehouse string, rounds int) {
+func checkRace(t *testing.T, warehouse string, rounds int) { newFleet(t, warehouse).race(rounds) }
+
+// race runs 16 loads at once. All read the shared files, and each has one of its own.
+func (f *fleet) race(rounds int) {
 	const writers = 16
-	f := newFleet(t, warehouse)
 	for round := range rounds {
 		whole := round == rounds-1
 		f.grow("a-shared", 6000, whole)

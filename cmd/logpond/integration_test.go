@@ -9,11 +9,10 @@ import (
 	"logpond/internal/testenv"
 )
 
-// onEachStore runs a test a number of times, which is smaller on S3 to keep the suite short.
+// onEachStore leaves S3 to TestIntegrationS3Writers.
 func onEachStore(t *testing.T, times int, test func(t *testing.T, warehouse string, times int)) {
 	t.Run("local", func(t *testing.T) { test(t, t.TempDir(), times) })
 	t.Run("hdfs", func(t *testing.T) { test(t, testenv.HDFS(t), times) })
-	t.Run("s3", func(t *testing.T) { test(t, testenv.S3(t), max(times/5, 2)) })
 }
 
 func TestIntegrationKilledLoads(t *testing.T) { onEachStore(t, 100, checkKills) }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"log"
 	"os"
 	"testing"
 
@@ -11,14 +13,19 @@ import (
 
 // TestMain puts this test binary on the PATH as logpond.
 func TestMain(m *testing.M) {
-	testscript.Main(withoutAWS{m}, map[string]func(){"logpond": main})
+	testscript.Main(isolated{m}, map[string]func(){"logpond": main})
 }
 
-// withoutAWS prepares the tests' own process, and not the commands that they start.
-type withoutAWS struct{ *testing.M }
+// isolated keeps the tests from AWS and from the user's cache. It runs in their own process, and not in the commands that they start.
+type isolated struct{ *testing.M }
 
-func (m withoutAWS) Run() int {
+func (m isolated) Run() int {
 	testenv.KeepFromAWS()
+	cache, err := os.MkdirTemp("", "logpond-cache")
+	if err := errors.Join(err, os.Setenv("LOGPOND_CACHE_DIR", cache)); err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(cache) }()
 	return m.M.Run()
 }
 

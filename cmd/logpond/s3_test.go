@@ -5,6 +5,7 @@ package main
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -55,10 +56,24 @@ func TestIntegrationS3Scripts(t *testing.T) {
 	})
 }
 
-func TestIntegrationRacingLoadsOnFaultyS3(t *testing.T) {
+// These mostly wait, so they all run at once, which t.Parallel allows only with a core for each.
+func TestIntegrationS3Writers(t *testing.T) {
+	var running sync.WaitGroup
+	for name, test := range map[string]func(*testing.T){
+		"KilledLoads":           func(t *testing.T) { checkKills(t, testenv.S3(t), 20) },
+		"RacingLoads":           func(t *testing.T) { checkRace(t, testenv.S3(t), 2) },
+		"RacingLoadsWithFaults": checkRaceOnFaultyS3,
+		"UpkeepThroughKills":    func(t *testing.T) { checkUpkeepThroughKills(t, testenv.S3(t), *turmoil/2) },
+	} {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
+}
+
+func checkRaceOnFaultyS3(t *testing.T) {
 	var requests, commits, lostCommits atomic.Int64
-	warehouse := testenv.S3(t)
-	t.Setenv("AWS_ENDPOINT_URL", testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
+	f := newFleet(t, testenv.S3(t))
+	f.env = append(f.env, "AWS_ENDPOINT_URL="+testenv.S3Proxy(t, func(w http.ResponseWriter, r *http.Request, minio http.Handler) {
 		turn, commitTurn := requests.Add(1)%29, int64(0)
 		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".json") {
 			commitTurn = commits.Add(1) % 4
@@ -77,7 +92,7 @@ func TestIntegrationRacingLoadsOnFaultyS3(t *testing.T) {
 			minio.ServeHTTP(w, r)
 		}
 	}))
-	checkRace(t, warehouse, 1)
+	f.race(1)
 	if lostCommits.Load() < 2 {
 		t.Errorf("only %d commits lost their replies", lostCommits.Load())
 	}

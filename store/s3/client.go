@@ -18,7 +18,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
 	awss3 "github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/logging"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
+
+// amazon names the server when no endpoint does.
+const amazon = "Amazon S3"
 
 // idleConnections covers the uploads and fetches that run at once.
 const idleConnections = 32
@@ -41,9 +45,12 @@ func (s *Store) configure(ctx context.Context, settings Settings) error {
 	if err != nil {
 		return fmt.Errorf("%s; check s3.profile, the AWS_ variables and ~/.aws/config", scrub(err.Error(), aws.Credentials{}))
 	}
+	if !smithyhttp.ValidHostLabel(cfg.Region) {
+		return errors.New("s3.region or AWS_REGION must be a name such as eu-west-1")
+	}
 	s.credentials, s.transport = cfg.Credentials, newTransport(cfg, s.limits.stall)
 	s.client = awss3.NewFromConfig(cfg, func(o *awss3.Options) {
-		s.server = "Amazon S3"
+		s.server = amazon
 		if endpoint := cmp.Or(settings.Endpoint, aws.ToString(o.BaseEndpoint)); endpoint != "" {
 			s.server, err = hostOf(endpoint)
 			o.BaseEndpoint, o.UsePathStyle = &endpoint, !amazonS3.MatchString(s.server)

@@ -104,6 +104,19 @@ func TestBadEndpointsAreExplained(t *testing.T) {
 	}
 }
 
+func TestMistypedRegionIsNamed(t *testing.T) {
+	setKeys(t, "id", secretKey, "")
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	_, err := New(t.Context(), "s3://bucket", store.Access{}, Settings{Endpoint: closed.URL, Region: "eu west"})
+	expectError(t, err, "s3.region")
+
+	s := &Store{target: target{bucket: "bucket"}, limits: patient}
+	storetest.Must(t, s.configure(t.Context(), Settings{Endpoint: closed.URL}))
+	s.server = amazon // the closed port stands in for it
+	expectError(t, s.makeContact(t.Context()), "s3.region")
+}
+
 func TestPrivateAuthority(t *testing.T) {
 	setKeys(t, "id", secretKey, "")
 	server := httptest.NewUnstartedServer(newFake())

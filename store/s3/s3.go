@@ -140,6 +140,8 @@ func (s *Store) makeContact(ctx context.Context) error {
 		return nil // logs are found from the top of a bucket, by users who may see only a part of it
 	case ok && f.code != "" && isTransient(err):
 		return nil // the right server is busy, and the calls to come have more patience
+	case isTransient(err) && s.server == amazon: // whose host name is made from the region
+		return fmt.Errorf("%w; check s3.region or AWS_REGION, or name another server in s3.endpoint", err)
 	case isTransient(err):
 		return fmt.Errorf("%w; %s", err, checkEndpoint)
 	}

@@ -100,6 +100,14 @@ func TestIntegrationNameserviceSkipsAFrozenNameNode(t *testing.T) {
 	}
 }
 
+func TestIntegrationProtectionWithoutKerberos(t *testing.T) {
+	location := testenv.HDFS(t)
+	reconfigure(t, map[string]string{"dfs.data.transfer.protection": "authentication"})
+	must(t, open(t, location, store.Access{}, impatient).Put(t.Context(), "file", []byte("data")))
+	reconfigure(t, map[string]string{"dfs.encrypt.data.transfer": "true"})
+	expectFailure(t, 5*time.Second, opening(t, location, Settings{}), "dfs.encrypt.data.transfer is true here but not on the NameNode")
+}
+
 func TestIntegrationRefusalsAreExplainedAndNotRetried(t *testing.T) {
 	location := testenv.HDFS(t)
 	owner := open(t, location, store.Access{Mode: 0o666}, defaultLimits)

@@ -77,10 +77,16 @@ func (s *Store) makeContact(ctx context.Context, settings Settings) error {
 	s.defaults, err = c.ServerDefaults()
 	err = simplify(err)
 	s.pool.giveBack(c, err)
-	if s.defaults.EncryptDataTransfer {
+	switch {
+	case err != nil:
+		return err
+	case s.defaults.EncryptDataTransfer:
 		s.pool.encryptAllTransfers()
+	case s.target.security == nil && s.target.options.DataTransferProtection != "":
+		// A DataNode would only hang up.
+		return mismatch("dfs.encrypt.data.transfer is true here but not on the NameNode; set HADOOP_CONF_DIR to this cluster's configuration")
 	}
-	return err
+	return nil
 }
 
 // Location returns the URL of a name, without the user. As in Hadoop, the path

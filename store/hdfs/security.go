@@ -45,15 +45,27 @@ func (t *target) secure(conf hadoopconf.HadoopConf) (err error) {
 		host, _, _ := net.SplitHostPort(node.address)
 		t.security.services[node] = kerberos.Service{Principal: principal, Host: host}
 	}
-	if t.security.leastRPC, err = leastProtection(conf, "hadoop.rpc.protection"); err != nil {
-		return err
-	}
-	// Even if the key is not set, since a secure DataNode on an unprivileged port always wants SASL.
-	least, err := leastProtection(conf, "dfs.data.transfer.protection")
-	if !strings.EqualFold(conf["dfs.encrypt.data.transfer"], "true") {
-		t.options.DataTransferProtection = string(least)
-	}
+	t.security.leastRPC, err = leastProtection(conf, "hadoop.rpc.protection")
 	return err
+}
+
+// protectTransfers sets the least that a DataNode must offer.
+func (t *target) protectTransfers(conf hadoopconf.HadoopConf) error {
+	least, err := leastProtection(conf, "dfs.data.transfer.protection")
+	switch {
+	case err != nil:
+		return err
+	case strings.EqualFold(conf["dfs.encrypt.data.transfer"], "true"):
+		least = privacy
+	case t.security != nil:
+		// Even if the key is not set, since a secure DataNode on an unprivileged port always wants SASL.
+	case least > authentication:
+		return fmt.Errorf("dfs.data.transfer.protection asks for %s, which no DataNode gives without Kerberos; remove it, or %s", least, enableKerberos)
+	default:
+		least = ""
+	}
+	t.options.DataTransferProtection = string(least)
+	return nil
 }
 
 // leastProtection returns the lowest of the levels that a key lists.

@@ -67,6 +67,9 @@ func parseTarget(location string, settings Settings, conf hadoopconf.HadoopConf)
 	case t.options.User == "":
 		t.options.User, err = defaultUser()
 	}
+	if err == nil {
+		err = t.protectTransfers(conf)
+	}
 	return t, err
 }
 

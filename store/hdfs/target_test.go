@@ -80,6 +80,7 @@ func TestBadTargetsAreExplained(t *testing.T) {
 		{"hdfs:///logs", hadoopconf.HadoopConf{"fs.defaultFS": "hdfs://${master}:8020"}, "${master}"},
 		{"hdfs://nn/logs", hadoopconf.HadoopConf{"hadoop.security.authentication": "kerberos"}, "dfs.namenode.kerberos.principal"},
 		{"hdfs://prod/logs", hadoopconf.HadoopConf{"dfs.nameservices": "prod"}, "dfs.ha.namenodes.prod"},
+		{"hdfs://nn/logs", hadoopconf.HadoopConf{"dfs.data.transfer.protection": "privacy"}, "without Kerberos"},
 		{"hdfs://nn/a:b", nil, "does not allow ':'"},
 		{"hdfs://nn:port/logs", nil, "malformed"},
 	} {

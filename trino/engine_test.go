@@ -240,14 +240,20 @@ func TestAnotherWarehousesTableDoesNotAnswer(t *testing.T) {
 		oneText("file://" + w.Location() + "/t/result/part-1.parquet"): false, // the same path on another machine
 		texts: false, // an empty table
 	} {
-		got, err := csvOf(t, connect(t, w, trino.Options{URL: serve(t, answering(func(statement string, _ int) (string, bool) {
+		c := answering(func(statement string, n int) (string, bool) {
 			if strings.Contains(statement, "$path") {
 				return path, false
+			} else if n == 0 {
+				return oneText("answer"), true
 			}
-			return oneText("answer"), false
-		}))}), "SELECT * FROM t")
+			return texts, false
+		})
+		got, err := csvOf(t, connect(t, w, trino.Options{URL: serve(t, c)}), "SELECT * FROM t")
 		if !isOwn {
 			expectError(t, err, "is not this warehouse's table", "trino.schema", "trino.location")
+			if _, cancelled := c.counts(); got != "" || cancelled != 1 {
+				t.Errorf("got %q, and %d queries were cancelled", got, cancelled)
+			}
 		} else if got != "s\nanswer\n" {
 			t.Errorf("got %q and %v", got, err)
 		}

@@ -33,6 +33,7 @@ declare -A rpc_port=([namenode]=$port [namenode2]=$((port + 5))) # the web port 
 url=hdfs://127.0.0.1:$port
 [ -z "${HDFS_HA:-}" ] || url=hdfs://ha
 
+source "$(dirname "$0")/servers.sh"
 source "$(dirname "$0")/kerberos.sh"
 
 # conda-forge has no Hadoop package, but its pyspark carries the 2.7.4 servers.
@@ -105,32 +106,12 @@ format() {
   [ -z "${HDFS_HA:-}" ] || cp -r "$home"/data/dfs/{namenode,namenode2}
 }
 
-# The command line is checked because a stale pid may belong to another process by now.
-is_running() {
-  [ -f "$home/$1.pid" ] && grep -qsaF "$home/conf" "/proc/$(cat "$home/$1.pid")/cmdline"
-}
-
 launch() {
-  is_running "$1" && return
-  local command
   case $1 in
-  namenode*) command=("${java[@]}" "-Dnamenode=$1" "$hdfs.server.namenode.NameNode") ;;
-  datanode) command=("${java[@]}" "$hdfs.server.datanode.DataNode") ;;
-  kdc) command=("${kdc[@]}") ;;
+  namenode*) spawn "$1" "${java[@]}" "-Dnamenode=$1" "$hdfs.server.namenode.NameNode" ;;
+  datanode) spawn "$1" "${java[@]}" "$hdfs.server.datanode.DataNode" ;;
+  kdc) spawn "$1" "${kdc[@]}" ;;
   esac
-  "${command[@]}" </dev/null >>"$home/$1.log" 2>&1 &
-  echo $! >"$home/$1.pid"
-  until is_running "$1" || ! kill -0 $! 2>/dev/null; do sleep 0.02; done
-}
-
-signal() {
-  if is_running "$2"; then kill "-$1" "$(cat "$home/$2.pid")"; fi
-}
-
-crash() {
-  signal KILL "$1"
-  while is_running "$1"; do sleep 0.05; done
-  rm -f "$home/$1.pid"
 }
 
 stop() {

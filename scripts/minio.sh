@@ -19,30 +19,20 @@ endpoint=http://127.0.0.1:$port
 minio=$cache/minio/bin/minio
 access_key=test secret_key=testsecret
 
+source "$(dirname "$0")/servers.sh"
+
 install() {
   [ -x "$minio" ] ||
     micromamba create -q -y -r "$cache/mamba" -p "$cache/minio" -c conda-forge minio-server=2025.01.20.14.49.07 >&2
 }
 
-# The command line is checked because a stale pid may belong to another process by now.
-is_running() {
-  [ -f "$home/pid" ] && grep -qsaF "$home/data" "/proc/$(cat "$home/pid")/cmdline"
-}
-
 launch() {
-  is_running && return
   mkdir -p "$home/data"
   MINIO_ROOT_USER=$access_key MINIO_ROOT_PASSWORD=$secret_key MINIO_UPDATE=off MINIO_CALLHOME_ENABLE=off MINIO_BROWSER=off \
-    "$minio" server --quiet --certs-dir "$home/certs" --address "127.0.0.1:$port" "$home/data" </dev/null >>"$home/server.log" 2>&1 &
-  echo $! >"$home/pid"
-  until is_running || ! kill -0 $! 2>/dev/null; do sleep 0.02; done
+    spawn server "$minio" server --quiet --certs-dir "$home/certs" --address "127.0.0.1:$port" "$home/data"
 }
 
-stop() {
-  if is_running; then kill -KILL "$(cat "$home/pid")"; fi
-  while is_running; do sleep 0.05; done
-  rm -f "$home/pid"
-}
+stop() { crash server; }
 
 # 409 means that the bucket is left from an earlier start.
 makes_bucket() {
@@ -53,8 +43,8 @@ makes_bucket() {
 
 await_server() {
   local deadline=$((SECONDS + 60))
-  while ((SECONDS < deadline)) && is_running; do
-    makes_bucket && is_running && return
+  while ((SECONDS < deadline)) && is_running server; do
+    makes_bucket && is_running server && return
     sleep 0.1
   done
   echo "MinIO did not come up on port $port:" >&2

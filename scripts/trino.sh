@@ -24,6 +24,8 @@ java=(java -Xms512m -Xmx1g -XX:+UseG1GC -XX:TieredStopAtLevel=1 -XX:ReservedCode
   -Djdk.attach.allowAttachSelf=true -Djava.net.preferIPv4Stack=true -Dfile.encoding=UTF-8
   -Dcom.amazonaws.sdk.disableEc2Metadata=true -Daws.disableEc2Metadata=true -cp "$server/lib/*")
 
+source "$(dirname "$0")/servers.sh"
+
 install() {
   [ -d "$server/lib" ] ||
     micromamba create -q -y -r "$cache/mamba" -p "$cache/trino" -c conda-forge --no-deps trino-server=434 >&2
@@ -64,25 +66,14 @@ PROPERTIES
   echo '{"catalogs": [{"user": "reader", "allow": "read-only"}, {"allow": "all"}], "procedures": [{"user": "(?!reader$).*", "privileges": ["EXECUTE"]}]}' >"$home/etc/rules.json"
 }
 
-# The command line is checked because a stale pid may belong to another process by now.
-is_running() {
-  [ -f "$home/$1.pid" ] && grep -qsaF "$home/etc/$1" "/proc/$(cat "$home/$1.pid")/cmdline"
-}
-
 launch() {
-  is_running "$1" && return
-  AWS_EC2_METADATA_DISABLED=true env -C "$home" "${java[@]}" -Dconfig="$home/etc/$1.properties" \
-    io.trino.server.TrinoServer </dev/null >"$home/$1.log" 2>&1 &
-  echo $! >"$home/$1.pid"
-  until is_running "$1" || ! kill -0 $! 2>/dev/null; do sleep 0.02; done
+  cd "$home"
+  AWS_EC2_METADATA_DISABLED=true spawn "$1" "${java[@]}" -Dconfig="$home/etc/$1.properties" io.trino.server.TrinoServer
 }
 
 stop() {
-  for node in worker coordinator; do
-    if is_running $node; then kill -KILL "$(cat "$home/$node.pid")"; fi
-    while is_running $node; do sleep 0.05; done
-    rm -f "$home/$node.pid"
-  done
+  crash worker
+  crash coordinator
 }
 
 get() { curl -fs -m 5 --noproxy '*' -H 'X-Trino-User: test' "$@"; }

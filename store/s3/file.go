@@ -190,19 +190,11 @@ func (f *file) hangUp() {
 }
 
 func (f *file) Seek(offset int64, whence int) (int64, error) {
-	switch whence {
-	case io.SeekCurrent:
-		offset += f.offset
-	case io.SeekEnd:
-		offset += f.entry.Size
-	}
-	if offset < 0 {
-		return f.offset, f.store.describe("seek in", f.name, fs.ErrInvalid)
-	}
+	offset, err := backend.SeekTarget(f.offset, f.entry.Size, offset, whence)
 	if offset != f.offset {
 		f.offset, f.sought = offset, offset
 	}
-	return offset, nil
+	return offset, f.store.describe("seek in", f.name, err)
 }
 
 func (f *file) Close() error {

@@ -83,14 +83,14 @@ func newReceivingPond(t *testing.T, definition tables.Definition) (*pond, collec
 func TestForwardedRowsAreThoseOfALoad(t *testing.T) {
 	p, receiver := newReceivingPond(t, log4j)
 	logs := map[string]string{
-		"crlf":     "\ufeff" + strings.ReplaceAll(record("a")+"\tat b\n\n"+record("caf\xe9"), "\n", "\r\n"),
-		"utf16":    "\xff\xfe" + strings.Join(strings.Split(record("wide"), ""), "\x00") + "\x00",
-		"zipped":   gzipped("banner\n" + record("zipped")),
-		"hole":     strings.Repeat("\x00", 1<<20) + record("after the hole") + strings.Repeat("\x00", 1<<20),
-		"longline": record("before") + record(strings.Repeat("x", 3*collector.MaxRecord)) + record("after"),
-		"open":     record("whole") + "2026-03-02 10:00:00,000 ERROR a.B: cut sho",
+		"crlf":   "\ufeff" + strings.ReplaceAll(record("a")+"\tat b\n\n"+record("caf\xe9"), "\n", "\r\n"),
+		"utf16":  "\xff\xfe" + strings.Join(strings.Split(record("wide"), ""), "\x00") + "\x00",
+		"zipped": gzipped("banner\n" + record("zipped")),
+		"hole":   strings.Repeat("\x00", 1<<20) + record("after the hole") + strings.Repeat("\x00", 1<<20),
+		"open":   record("whole") + "2026-03-02 10:00:00,000 ERROR a.B: cut sho",
 	}
 	if !testing.Short() {
+		logs["a long line"] = record("before") + record(strings.Repeat("x", 3*collector.MaxRecord)) + record("after")
 		logs["several shipments"] = strings.Repeat(record(strings.Repeat("y", 200))+"2026-03-02 11:00:00 has no level\n", 80_000)
 		logs["a line longer than one"] = record("then") + strings.Repeat("z", 20<<20) + "\n"
 	}
@@ -165,7 +165,11 @@ func TestShipmentsCommitOnceWhateverTheNetworkDoes(t *testing.T) {
 		}
 		return err
 	}
-	for i := range 120 {
+	steps := 120
+	if testing.Short() {
+		steps = 30
+	}
+	for i := range steps {
 		switch message := fmt.Sprint("m", i); random.IntN(6) {
 		case 0:
 			names, want = append(names, message+".log"), append(want, message)

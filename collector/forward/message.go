@@ -10,8 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
 
 	"logpond/collector"
 )
@@ -23,8 +26,9 @@ const (
 	// MaxSize leaves room for a full shipment that ends with the largest frame of a spool.
 	MaxSize = 96 << 20
 	// An empty JSON value takes 3 bytes to send and up to 250 to hold, so size alone does not bound memory.
-	maxValues = 1 << 20
-	window    = 1 << 20
+	maxValues   = 1 << 20
+	window      = 1 << 20
+	mostPackers = 4
 )
 
 // While a reply is awaited, one of these comes before it twice a second. Both are white space to JSON.
@@ -95,17 +99,34 @@ func (r Request) Encode() (body []byte, size int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	var out bytes.Buffer
-	packer, err := zstd.NewWriter(&out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
+	parts = slices.Insert(parts, 0, append(head, '\n'))
+	for _, part := range parts {
+		size += len(part)
+	}
+	// The sender is idle until the answer comes, so a backlog is packed on several cores.
+	shares := min(runtime.GOMAXPROCS(0), mostPackers, 1+size/(2*window))
+	packed := make([]bytes.Buffer, shares)
+	var packing errgroup.Group
+	for i := range shares {
+		packing.Go(func() error { return pack(&packed[i], parts[i*len(parts)/shares:(i+1)*len(parts)/shares]) })
+	}
+	err = packing.Wait()
+	for i := range packed {
+		body = append(body, packed[i].Bytes()...)
+	}
+	return body, size, err
+}
+
+// pack writes one zstd frame.
+func pack(out io.Writer, parts [][]byte) error {
+	packer, err := zstd.NewWriter(out, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window))
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	for _, part := range append([][]byte{append(head, '\n')}, parts...) {
-		n, _ := packer.Write(part) // Close reports a failure
-		size += n
+	for _, part := range parts {
+		_, _ = packer.Write(part) // Close reports a failure
 	}
-	err = packer.Close()
-	return out.Bytes(), size, err
+	return packer.Close()
 }
 
 // Decode reads a request's body, which must expand to size.
